@@ -25,6 +25,14 @@ class Confidence(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Status(StrEnum):
+    """Whether a finding's trouble still goes on at the end of the evidence."""
+
+    ONGOING = "ongoing"
+    OVER = "over"
+    UNPROVED = "unproved"
+
+
 TYPED = "typed"
 """The source of a fact that a person gave."""
 
@@ -83,10 +91,27 @@ class Finding:
     program: str | None = None
     job: str | None = None
     count: int = 1
-    at: str | None = None
-    """The latest occurrence, as `YYYY-MM-DD HH:MM:SS` on the log's own clock."""
-    over: bool = False
-    """A rank 1 finding from which the program has recovered."""
+    kind: str = ""
+    """Which form of the verdict this is. Advice goes by it."""
+    status: Status = Status.UNPROVED
+    first_at: str | None = None
+    last_at: str | None = None
+    """The first and the latest occurrence, as `YYYY-MM-DD HH:MM:SS` on the log's own clock."""
+    host: str | None = None
+    """The server or container of its workload, where the evidence names one."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.status is Status.OVER
+
+
+@dataclass(frozen=True)
+class UsualCause:
+    """A well-known cause of a symptom that the evidence leaves open."""
+
+    cause: str
+    check: str
+    fix: str
 
 
 @dataclass(frozen=True)
@@ -134,7 +159,7 @@ class Answer:
     """Where the evidence ends, as `YYYY-MM-DD HH:MM:SS` on the log's own clock."""
     laravel_version: str | None = None
     all_clear: bool = False
-    """The one value that may turn a light green."""
+    """Proof that the workers run and no job is left waiting. A light is green only with this, and not `idle`."""
     queues: list[QueueState] = field(default_factory=list)
     looked_at: float | None = None
     """When the queues were looked at, in seconds since the epoch, if the evidence gives the time and its zone."""
@@ -144,6 +169,12 @@ class Answer:
     """The name of the process manager that runs `program`, such as "Supervisor"."""
     start_command: str | None = None
     """What starts `program` again under that manager."""
+    idle: bool = False
+    """The all-clear holds, but no job was seen to arrive or finish."""
+    unread: list[Citation] = field(default_factory=list)
+    """Lines that look like trouble and that no format understands, the most telling first."""
+    usual_causes: list[UsualCause] = field(default_factory=list)
+    """The likeliest first."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self, dict_factory=_plain)

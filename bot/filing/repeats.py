@@ -67,4 +67,4 @@ def fingerprint_of(assessment: Assessment) -> EvidenceFingerprint:
     # Letters and digits only, so that a screenshot of a line matches its paste.
     lines = {re.sub(r"[\W_]", "", cited.text.lower()) for cited in answer.evidence if is_dated(cited)}
     digests = frozenset(hashlib.sha256(line.encode()).hexdigest()[:16] for line in lines)
-    return EvidenceFingerprint(digests, answer.findings[0].at if answer.findings else None)
+    return EvidenceFingerprint(digests, answer.findings[0].last_at if answer.findings else None)

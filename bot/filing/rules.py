@@ -91,7 +91,7 @@ def rules_out_a_dead_pool(answer: Answer) -> bool:
 def has_ongoing_outage(answer: Answer) -> bool:
     others = {program.name for program in answer.programs if program.role == "other"}
     return answer.pool in OUT_OF_WORKERS or any(
-        finding.verdict.severity is Severity.OUTAGE and not finding.over and finding.program not in others
+        finding.verdict.severity is Severity.OUTAGE and not finding.is_over and finding.program not in others
         for finding in answer.findings
     )
 

@@ -94,7 +94,7 @@ class Terms:
     def start_command(self) -> str | None:
         """Only while the program is out and will not come back by itself."""
         is_out = any(
-            finding.verdict in _NEEDS_A_START and not finding.over and finding.program == self.answer.program
+            finding.verdict in _NEEDS_A_START and not finding.is_over and finding.program == self.answer.program
             for finding in self.answer.findings
         )
         return self.answer.start_command if is_out else None

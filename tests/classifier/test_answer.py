@@ -106,7 +106,7 @@ def test_used_up_attempts_are_traced_to_the_death_before_them():
 
 
 def test_an_outage_that_is_over_is_marked():
-    assert answer_to("captured/fatal-recovered-laravel12").findings[0].over
+    assert answer_to("captured/fatal-recovered-laravel12").findings[0].is_over
 
 
 def test_another_programs_outage_is_listed_and_does_not_lead():

@@ -76,7 +76,7 @@ def test_old_repeats_are_counted_and_change_no_finding(monkeypatch, lives, verdi
 def test_a_flood_is_counted_in_full():
     stamps = [datetime(2026, 3, 4) + timedelta(seconds=n) for n in range(20_000)]
     answer = classify({"log": "".join(f"[{at}] production.ERROR: Redis server went away\n" for at in stamps)})
-    assert (answer.findings[0].count, answer.findings[0].at) == (20_000, str(stamps[-1]))
+    assert (answer.findings[0].count, answer.findings[0].last_at) == (20_000, str(stamps[-1]))
     assert answer.evidence[-1].line == 20_000
 
 

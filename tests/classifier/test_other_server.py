@@ -50,7 +50,7 @@ def test_the_ask_names_the_server_that_had_the_trouble(kind):
 @pytest.mark.parametrize("kind", OUTAGES)
 def test_the_outage_is_not_told_as_over(kind):
     answer = classify(conversation(OUTAGES[kind], FROM_WEB2))
-    assert not answer.findings[0].over
+    assert not answer.findings[0].is_over
     assert not any(words in answer.summary for words in ("started again", "run again", "died"))
 
 
@@ -58,7 +58,7 @@ def test_the_outage_is_not_told_as_over(kind):
 def test_a_status_from_that_server_settles_it(kind):
     answer = classify(conversation(TROUBLES[kind], FROM_WEB2, f"root@web1:~# {HEALTHY}{EMPTY_QUEUE}"))
     assert answer.pool == "up"
-    assert answer.findings[0].over or kind not in OUTAGES
+    assert answer.findings[0].is_over or kind not in OUTAGES
 
 
 def test_the_pid_of_the_last_start_shows_that_it_is_the_same_server():

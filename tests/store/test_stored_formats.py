@@ -111,7 +111,7 @@ def test_renamed_field_fails_in_place_of_loading_as_its_default():
         column.process_result_value(stored, None)
 
 
-@pytest.mark.parametrize("damage", [lambda one: one["content"].pop("retry_after"), lambda one: one.update(version=3)])
+@pytest.mark.parametrize("damage", [lambda one: one["content"].pop("retry_after"), lambda one: one.update(version=2)])
 def test_document_of_another_shape_is_an_error(damage):
     stored = Document(Statement).process_bind_param(Statement(), None)
     damage(stored)
