@@ -1,7 +1,10 @@
 """Each pattern has a sample, and the shortcuts for large logs read what the long way reads."""
 
 import re
+from dataclasses import fields
+from enum import Enum
 from functools import cache
+from unittest import mock
 
 import pytest
 
@@ -22,9 +25,7 @@ PREFIXES = [prefix for one in FORMATS for prefix in one.prefixes]
 TEXTS = [clean(text) + "\n" for case in CASES for text in case.sources.values()]
 NOISE = "[2025-03-04 10:00:00] production.INFO: Signed in\n"
 
-every_pattern = pytest.mark.parametrize(
-    "pattern", PATTERNS, ids=lambda one: f"{one.build.__module__.rpartition('.')[2]}.{one.build.__name__}"
-)
+every_pattern = pytest.mark.parametrize("pattern", PATTERNS, ids=lambda one: one.name)
 
 
 def lines_of(text):
@@ -60,15 +61,34 @@ def assert_both_ways_agree(text):
     assert read_in(Scanner(Source("", 0)).scan(text)) == long_way, text
 
 
-@every_pattern
-def test_pattern_reads_its_samples(pattern, monkeypatch):
-    assert samples_of(pattern)
-    build, built = pattern.build, []
-    monkeypatch.setattr(pattern, "build", lambda line, match: built.append(line) or build(line, match))
-    for sample in pattern.samples:
-        built.clear()
+def given_by(pattern, sample):
+    """The events that the scanner takes from this pattern. None if the pattern is not given a line, or loses it."""
+    build, built = pattern.build, {}
+
+    def noting(line, match):
+        return built.setdefault(line, list(build(line, match)))
+
+    with mock.patch.object(pattern, "build", noting):
         readings = Scanner(Source("", 0)).scan_without_shortcuts(sample).readings
-        assert {line.number for line in built} & {reading.line.number for reading in readings}, sample
+    read = [reading.line for reading in readings if reading.line in built]
+    return [event for line in read for event in built[line]] if read else None
+
+
+def marks_of(event):
+    """What a sample may name: the event's class, and the values of enums that it holds."""
+    values = (getattr(event, field.name) for field in fields(event))
+    return [type(event), *(value for value in values if isinstance(value, Enum))]
+
+
+@every_pattern
+def test_pattern_gives_what_its_samples_name(pattern):
+    assert samples_of(pattern)
+    for sample in pattern.samples:
+        events = given_by(pattern, sample)
+        assert events is not None, sample
+        if isinstance(pattern.samples, dict):
+            given = [mark for event in events for mark in marks_of(event)] or [None]
+            assert pattern.samples[sample] in given, sample
 
 
 @every_pattern

@@ -84,7 +84,7 @@ def _split_options(words: list[str]) -> tuple[dict[str, str], list[str]]:
     return options, plain
 
 
-@FORMAT.reads(_KIND, "queue:work", "queue:listen", "horizon", is_code=True)
+@FORMAT.reads(_KIND, "queue:work", "queue:listen", "horizon", is_code=True, samples={"$ php artisan horizon": Command})
 def worker_command(line: Line, match: Match) -> Events:
     before, after = match.string[max(0, match.start() - 300) : match.start()], match.string[match.end() :][:80]
     if re.search(r"\b(?:e?grep|pgrep|pkill|The process)\b", before) or after.lstrip().startswith("[--"):

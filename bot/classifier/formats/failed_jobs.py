@@ -12,13 +12,22 @@ _THROWN = r"(?:[\w\\]{0,200}(?<!Exceeded)(?:Exception|Error)): "
 _CELL = r'[ "]{0,200}+[|,\t][ "]{0,200}+'
 
 
-@FORMAT.reads(rf'(?:^[ "]*+exception[ "]{{0,20}}[:|]|"exception":)[ "]{{0,4}}({_THROWN}.{{0,400}})', "exception")
+@FORMAT.reads(
+    rf'(?:^[ "]*+exception[ "]{{0,20}}[:|]|"exception":)[ "]{{0,4}}({_THROWN}.{{0,400}})',
+    "exception",
+    samples={"exception | RuntimeException: No such customer in /srv/app/app/Jobs/Export.php:31": Fault.JOB_EXCEPTION},
+)
 def exception_field(line: Line, match: Match) -> Events:
     yield Error(dated(line), job_behind(line), Fault.JOB_EXCEPTION, gist(match[1]), in_worker=True)
 
 
 @FORMAT.reads(
-    rf'^[ |"]*+\d{{1,20}}+{_CELL}(?:.{{0,20000}}?[|,\t][ "]{{0,4}})??({_THROWN}.{{0,400}})', "Exception: ", "Error: "
+    rf'^[ |"]*+\d{{1,20}}+{_CELL}(?:.{{0,20000}}?[|,\t][ "]{{0,4}})??({_THROWN}.{{0,400}})',
+    "Exception: ",
+    "Error: ",
+    samples={
+        "  7 | default | 2025-03-04 10:00:31 | TypeError: count(): Argument #1 must be Countable": Fault.JOB_EXCEPTION
+    },
 )
 def row_with_exception(line: Line, match: Match) -> Events:
     yield Error(dated(line), job_behind(line), Fault.JOB_EXCEPTION, gist(match[1]), in_worker=True)
@@ -33,6 +42,7 @@ def row_with_exception(line: Line, match: Match) -> Events:
     "sqs",
     "beanstalkd",
     "rabbitmq",
+    samples={"2|database|default|2025-03-04 10:00:31|endpoint answered 502": Fault.JOB_EXCEPTION},
 )
 def listed_row(line: Line, match: Match) -> Events:
     if (row := dated(line)).at is None:

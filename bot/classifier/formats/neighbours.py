@@ -9,7 +9,11 @@ from bot.classifier.text.line import Line
 FORMAT = Format()
 
 
-@FORMAT.reads(r"(?:WARNING|NOTICE|ERROR): \[pool [\w.-]{1,80}\] ", "[pool ")
+@FORMAT.reads(
+    r"(?:WARNING|NOTICE|ERROR): \[pool [\w.-]{1,80}\] ",
+    "[pool ",
+    samples={"NOTICE: [pool www] child 50176 started": Sign.NOT_A_WORKER},
+)
 def php_fpm(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.NOT_A_WORKER)
 
@@ -19,12 +23,17 @@ def php_fpm(line: Line, match: Match) -> Events:
     "#",
     "upstream",
     ":error]",
+    samples={"2025/03/04 10:00:31 [error] 310#310: *5 upstream timed out (110)": Sign.NOT_A_WORKER},
 )
 def web_server(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.NOT_A_WORKER)
 
 
-@FORMAT.reads(r"at=error code=H\d\d", "code=H")
+@FORMAT.reads(
+    r"at=error code=H\d\d",
+    "code=H",
+    samples={'at=error code=H12 desc="Request timeout" method=GET path="/"': Sign.NOT_A_WORKER},
+)
 def heroku_router(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.NOT_A_WORKER)
 
@@ -32,7 +41,7 @@ def heroku_router(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+Running \[(?!.{0,200}queue:work).{1,400}?\]( in background)?[ .]",
     "Running [",
-    samples=["  2025-03-04 06:15:00 Running ['artisan' shop:prune] ....... 64ms DONE"],
+    samples={"  2025-03-04 06:15:00 Running ['artisan' shop:prune] ....... 64ms DONE": Sign.NOT_A_WORKER},
 )
 def scheduler(line: Line, match: Match) -> Events:
     # A task that fails may be one that dispatches jobs.
@@ -45,7 +54,7 @@ def scheduler(line: Line, match: Match) -> Events:
     r"^ *+Running \[.{0,200}queue:work.{0,400}\][ .].{0,400}FAIL$",
     "Running [",
     shares_line=True,
-    samples=["  2025-03-04 06:15:00 Running ['artisan' queue:work --stop-when-empty] ....... 64ms FAIL"],
+    samples={"  2025-03-04 06:15:00 Running ['artisan' queue:work --stop-when-empty] ....... 64ms FAIL": Exited},
 )
 def scheduled_worker(line: Line, match: Match) -> Events:
     yield Exited(line, None, failed=True)

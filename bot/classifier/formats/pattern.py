@@ -1,8 +1,9 @@
 """How a format declares the lines that it reads."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 
 from bot.classifier.events.event import Event
 from bot.classifier.text.line import Line
@@ -14,6 +15,7 @@ __all__ = ["NOT_IN_CODE", "Events", "Format", "Match", "Pattern", "Prefix", "num
 Match = re.Match[str]
 Events = Iterable[Event]
 Builder = Callable[[Line, Match], Events]
+Samples = Mapping[str, type[Event] | Enum | None] | Sequence[str]
 
 NOT_IN_CODE = r"(?![\w;]|::| \$)"
 """After a class name, rules out an import, a constant and a type hint."""
@@ -30,7 +32,12 @@ class Pattern:
     latest_only: bool
     shares_line: bool
     only_if: Callable[[str], object] | None
-    samples: Sequence[str]
+    samples: Samples
+
+    @property
+    def name(self) -> str:
+        """Its module and function, such as `supervisor.exited`."""
+        return f"{self.build.__module__.rpartition('.')[2]}.{self.build.__name__}"
 
     def read(self, line: Line) -> list[Event]:
         if self.only_if and not (line.rejoined or self.only_if(line.message)):
@@ -63,13 +70,16 @@ class Format:
         latest_only: bool = False,
         shares_line: bool = False,
         only_if: Callable[[str], object] | None = None,
-        samples: Sequence[str] = (),
+        samples: Samples = (),
     ) -> Callable[[Builder], Builder]:
         """Offers the decorated function each message that holds one of the anchors and matches the expression.
 
         The expression must take linear time: start it with `^`, a literal or a look-behind, and bound its repeats.
         An anchor that begins with a line break must begin the message. Code is not read where it is commented out.
-        A sample is a text of one or more lines in which this pattern reads something. The tests scan each.
+
+        `samples` maps a text of one or more lines to what this pattern must give for it, and the tests scan each.
+        That is an event's class, such as `Exited`; or a value that the event holds, such as `State.FATAL`; or None,
+        if the pattern only leaves a note for the lines below.
 
         With `in_entries`, an anchor may also stand in the trace. Of those entries, `errors_only` skips those below
         ERROR, and `latest_only` may skip all but the last with an anchor. With `shares_line`, the pattern reads a line

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.classifier.events.configuration import Setting
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.processes import Exited
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.commands import parse_command
@@ -26,6 +26,7 @@ BARE_PROMPT = r"(?:\[?[\w.-]{1,60}@[\w.-]{1,80}[: ].{0,120}?|[~/]\S{0,120} ?|(?:
     "egmentation fault",
     "Bus error",
     "Terminated",
+    samples={"Killed": Exited},
 )
 def died(line: Line, match: Match) -> Events:
     text = match["command"] or ""
@@ -41,7 +42,7 @@ def died(line: Line, match: Match) -> Events:
     yield Exited(line, None, signal=_SIGNALS[match["how"].lower()], pid=number(match["pid"]))
 
 
-@FORMAT.reads(r'echo "?\$\?"?$', "$?")
+@FORMAT.reads(r'echo "?\$\?"?$', "$?", samples={"$ php artisan queue:work; echo $?": Command})
 def status_asked(line: Line, match: Match) -> Events:
     """`echo $?`, on its own or behind the worker's command."""
     command = parse_command(line, None, match.string[: match.start()])
@@ -52,7 +53,7 @@ def status_asked(line: Line, match: Match) -> Events:
         yield command
 
 
-@FORMAT.reads(r"^(\d{1,3})$", "\n0", "\n1", "\n2")
+@FORMAT.reads(r"^(\d{1,3})$", "\n0", "\n1", "\n2", samples={"$ echo $?\n137": Exited})
 def status_printed(line: Line, match: Match) -> Events:
     if line.notes.pop("status asked", None):
         yield Exited(line, None, int(match[1]))
@@ -66,19 +67,26 @@ def status_printed(line: Line, match: Match) -> Events:
     "Exit",
     "exit",
     "EXIT",
+    samples={"exit=137": Exited},
 )
 def labelled_status(line: Line, match: Match) -> Events:
     yield Exited(line, None, int(next(filter(None, match.groups()))))
 
 
-@FORMAT.reads(rf"{PROMPT}date(?: -u| '\+%F %T %z')?$", " date")
+@FORMAT.reads(
+    rf"{PROMPT}date(?: -u| '\+%F %T %z')?$", " date", samples={"$ date\nTue Mar  4 10:00:00 UTC 2025": Sign.CLOCK}
+)
 def date(line: Line, match: Match) -> Events:
     for below in line.following(1):
         if at := find_stamp(below.message[:80]):
             yield Remark(below.stamped(at), Sign.CLOCK)
 
 
-@FORMAT.reads(rf"{PROMPT}\S{{0,40}}php\S{{0,4}} -m ?\| ?grep (?:-\w{{1,3}} )?pcntl$", "pcntl")
+@FORMAT.reads(
+    rf"{PROMPT}\S{{0,40}}php\S{{0,4}} -m ?\| ?grep (?:-\w{{1,3}} )?pcntl$",
+    "pcntl",
+    samples={"$ php -m | grep pcntl\n$": Setting},
+)
 def pcntl_check(line: Line, match: Match) -> Events:
     below = next(line.following(1), None)
     if below and re.match(r".{0,120}?[$#](?: |$)", below.message):
@@ -86,12 +94,16 @@ def pcntl_check(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"Laravel Framework (\d{1,2}\.\d{1,3}\.\d{1,3})|Laravel Version[ .]++(\d{1,2}\.\d{1,3}\.\d{1,3})", "Laravel "
+    r"Laravel Framework (\d{1,2}\.\d{1,3}\.\d{1,3})|Laravel Version[ .]++(\d{1,2}\.\d{1,3}\.\d{1,3})",
+    "Laravel ",
+    samples={"Laravel Framework 13.33.0": Setting},
 )
 def version(line: Line, match: Match) -> Events:
     yield Setting(line, "laravel_version", match[1] or match[2])
 
 
-@FORMAT.reads(r"^Command terminated by signal (9|11)$", "Command terminated")
+@FORMAT.reads(
+    r"^Command terminated by signal (9|11)$", "Command terminated", samples={"Command terminated by signal 9": Exited}
+)
 def timed_command(line: Line, match: Match) -> Events:
     yield Exited(line, None, signal="SIGKILL" if match[1] == "9" else "SIGSEGV")

@@ -52,13 +52,21 @@ PLAIN_ROWS = (
 """Whole rows with no prefix, commonest first. A log may hold millions, so the reader takes these in bulk."""
 
 
-@FORMAT.reads(rf"^ *+{_ROW}$", "RUNNING", "DONE", "FAIL", "RELEASED")
+@FORMAT.reads(
+    rf"^ *+{_ROW}$", "RUNNING", "DONE", "FAIL", "RELEASED", samples={"App\\Jobs\\Ping ... RUNNING": Step.STARTED}
+)
 def row(line: Line, match: Match) -> Events:
     if line.app_clock or "\\" in match["job"]:
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
 
 
-@FORMAT.reads(rf"^ *+{_OLD_ROW}(?: |$)", "Processing: ", "Processed: ", "Failed: ")
+@FORMAT.reads(
+    rf"^ *+{_OLD_ROW}(?: |$)",
+    "Processing: ",
+    "Processed: ",
+    "Failed: ",
+    samples={"Processing: App\\Jobs\\Export": Step.STARTED},
+)
 def old_row(line: Line, match: Match) -> Events:
     if line.app_clock or "\\" in match["job"]:
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "")
@@ -68,6 +76,7 @@ def old_row(line: Line, match: Match) -> Events:
     r"^ *+(\w{1,60}\\[\w\\]{1,200}+)(?: [\w-]{1,64}){0,3}?[ .]*+"
     r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))",
     "\\",
+    samples={"  2025-03-04 10:00:00 App\\Jobs\\Export ......": Step.UNFINISHED},
 )
 def unfinished_row(line: Line, match: Match) -> Events:
     """Laravel 9.21 to 9.40 ends a job's line only when the job ends; and later versions' writes can interleave."""
@@ -85,12 +94,12 @@ def unfinished_row(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"{_MINUTE} {_ROW}$",
     *("RUNNING", "DONE", "FAIL", "RELEASED"),
-    samples=["sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE"],
+    samples={"sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE": Step.DONE},
 )
 @FORMAT.reads(
     rf"\[{_MINUTE}\] ?{_OLD_ROW}$",
     *("Processing: ", "Processed: ", "Failed: "),
-    samples=["okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail"],
+    samples={"okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail": Step.DONE},
 )
 def row_behind_output(line: Line, match: Match) -> Events:
     """A job that prints without a line break pushes the worker's row along."""
@@ -103,6 +112,7 @@ def row_behind_output(line: Line, match: Match) -> Events:
     r'(?:^ *+\{|\{"level":"\w{1,9}","id":).{0,2000}?'
     r'"status": ?"(?:starting|success|failed|released\w{0,20}|stopped|paused|resumed)"',
     '"status":',
+    samples={'{"level":"warning","status":"stopped","reason":"timed_out","exit_code":124}': WorkerStopped},
 )
 def json_row(line: Line, match: Match) -> Events:
     try:
@@ -125,29 +135,46 @@ def json_row(line: Line, match: Match) -> Events:
             yield from error_in_job(line, job[:200], f"{fields['exception']}: {fields.get('message')}")
 
 
-@FORMAT.reads(rf"Worker[ .]++STOPPED[ .]*+({'|'.join(_STOP_REASONS)})?", "Worker")
+@FORMAT.reads(
+    rf"Worker[ .]++STOPPED[ .]*+({'|'.join(_STOP_REASONS)})?",
+    "Worker",
+    samples={"Worker STOPPED Queue empty": WorkerStopped},
+)
 def worker_stopped(line: Line, match: Match) -> Events:
     if match[1] or line.at is not None:
         yield WorkerStopped(line, _STOP_REASONS.get(match[1], ""))
 
 
-@FORMAT.reads(r"^ *+Queue ([^\s.]\S{0,80})[ .]++(PAUSED|RESUMED)$", "PAUSED", "RESUMED")
+@FORMAT.reads(
+    r"^ *+Queue ([^\s.]\S{0,80})[ .]++(PAUSED|RESUMED)$", "PAUSED", "RESUMED", samples={"Queue default PAUSED": Paused}
+)
 def queue_paused(line: Line, match: Match) -> Events:
     yield Paused(line, match[1], match[2] == "PAUSED")
 
 
-@FORMAT.reads(r"^ *+(?:INFO ++)?Application is (?:now|already) (in maintenance mode|down|live|up)\.", "Application is ")
+@FORMAT.reads(
+    r"^ *+(?:INFO ++)?Application is (?:now|already) (in maintenance mode|down|live|up)\.",
+    "Application is ",
+    samples={"INFO  Application is now live.": Paused},
+)
 def maintenance_mode(line: Line, match: Match) -> Events:
     yield Paused(line, None, match[1] not in ("live", "up"))
 
 
-@FORMAT.reads(r"Processing jobs from the \[", "Processing jobs")
+@FORMAT.reads(
+    r"Processing jobs from the \[",
+    "Processing jobs",
+    samples={"   INFO  Processing jobs from the [default] queue.": Sign.WORKER_BOOTED},
+)
 def worker_booted(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.WORKER_BOOTED)
 
 
 @FORMAT.reads(
-    r"Broadcasting queue restart signal|Sending TERM [Ss]ignal [Tt]o [Pp]rocess", "restart signal", "Sending TERM"
+    r"Broadcasting queue restart signal|Sending TERM [Ss]ignal [Tt]o [Pp]rocess",
+    "restart signal",
+    "Sending TERM",
+    samples={"   INFO  Sending TERM signal to processes.": Sign.RESTART_SENT},
 )
 def restart_sent(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.RESTART_SENT)

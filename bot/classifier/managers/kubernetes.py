@@ -118,7 +118,7 @@ def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = Fa
     rf"\s++(?:Init:)?(?P<phase>{'|'.join(_PHASES)})"
     r"\s++(?P<restarts>\d{1,6}|\?)(?: \((?P<ago>\w{1,12}) ago\))?",
     *_PHASES,
-    samples=["queue-7d9f8c6b5d-x2x4k   0/1   CrashLoopBackOff   7 (41s ago)   2d"],
+    samples={"queue-7d9f8c6b5d-x2x4k   0/1   CrashLoopBackOff   7 (41s ago)   2d": State.LOOPING},
 )
 def pod_row(line: Line, match: Match) -> Events:
     process, phase = pod(match["pod"]), match["phase"]
@@ -146,7 +146,7 @@ def pod_row(line: Line, match: Match) -> Events:
     rf"^Name:\s++({_NAME})$|kubectl .{{0,80}}?(?:describe|get) (?:pods?|po)[ /]({_NAME})",
     "Name:",
     "kubectl ",
-    samples=["Name:         queue-7d9f8c6b5d-x2x4k"],
+    samples={"Name:         queue-7d9f8c6b5d-x2x4k": None},
 )
 def pod_heading(line: Line, match: Match) -> Events:
     line.notes.update(pod=match[1] or match[2], inner="")
@@ -154,7 +154,7 @@ def pod_heading(line: Line, match: Match) -> Events:
     return ()
 
 
-@FORMAT.reads(r"^ *+(Init )?Containers:$", "Containers:", samples=["Init Containers:"])
+@FORMAT.reads(r"^ *+(Init )?Containers:$", "Containers:", samples={"Init Containers:": None})
 def containers_heading(line: Line, match: Match) -> Events:
     line.notes["init"] = match[1] or ""
     return ()
@@ -166,7 +166,7 @@ def containers_heading(line: Line, match: Match) -> Events:
     "Image:",
     "Command:",
     "Args:",
-    samples=["  worker:\n    Image: shop:41"],
+    samples={"  worker:\n    Image: shop:41": None},
 )
 def container_heading(line: Line, match: Match) -> Events:
     _note_container(line)
@@ -186,7 +186,7 @@ def _note_container(line: Line) -> None:
     "ing:",
     'ing":',
     "terminated",
-    samples=["    Last State:  Terminated\n      Reason:    OOMKilled\n      Exit Code: 137"],
+    samples={"    Last State:  Terminated\n      Reason:    OOMKilled\n      Exit Code: 137": MemoryKill},
 )
 def container_state(line: Line, match: Match) -> Events:
     """A state of `describe`, or the same in YAML or JSON."""
@@ -236,7 +236,9 @@ def _terminated(line: Line, process: ProcessName, fields: Fields) -> Events:
     yield Exited(code_line.stamped(finished), process, status, failed=reason == "Error", recap=True, lived=lived)
 
 
-@FORMAT.reads(r"^\s*+Reason:\s++(OOMKilled|CrashLoopBackOff)$", "Reason:", samples=["Reason: CrashLoopBackOff"])
+@FORMAT.reads(
+    r"^\s*+Reason:\s++(OOMKilled|CrashLoopBackOff)$", "Reason:", samples={"Reason: CrashLoopBackOff": BackingOff}
+)
 def bare_reason(line: Line, match: Match) -> Events:
     """An excerpt that has lost its `State:` line."""
     if match[1] == "OOMKilled":
@@ -251,7 +253,7 @@ def bare_reason(line: Line, match: Match) -> Events:
     "Back-off restarting",
     " probe",
     "Stopping container",
-    samples=["Warning  BackOff  2m  kubelet  Back-off restarting failed container"],
+    samples={"Warning  BackOff  2m  kubelet  Back-off restarting failed container": BackingOff},
 )
 def event(line: Line, match: Match) -> Events:
     named = re.search(rf"\b[Pp]od/({_NAME})", match.string[:600])
@@ -263,14 +265,16 @@ def event(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^(?:deployment\.apps/)?({_NAME})\s++0/0\s++0\s++0\s++\d\w{{1,10}}",
     "0/0",
-    samples=["deployment.apps/queue   0/0   0   0   41d"],
+    samples={"deployment.apps/queue   0/0   0   0   41d": State.STOPPED},
 )
 def scaled_to_zero(line: Line, match: Match) -> Events:
     yield Status(line, ProcessName(MANAGER, match[1], match[1]), State.STOPPED, workers=0)
 
 
 @FORMAT.reads(
-    r"The node was low on resource: memory", "low on resource", samples=["The node was low on resource: memory."]
+    r"The node was low on resource: memory",
+    "low on resource",
+    samples={"The node was low on resource: memory.": MemoryKill},
 )
 def evicted_for_memory(line: Line, match: Match) -> Events:
     named = re.search(rf"\b[Pp]od/({_NAME})", match.string[:600])
@@ -280,7 +284,7 @@ def evicted_for_memory(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^\s*+terminationGracePeriodSeconds: (\d{1,9})",
     "terminationGracePeriodSeconds",
-    samples=["  terminationGracePeriodSeconds: 30"],
+    samples={"  terminationGracePeriodSeconds: 30": Setting},
 )
 def stop_wait(line: Line, match: Match) -> Events:
     yield Setting(line, "terminationGracePeriodSeconds", match[1])

@@ -3,6 +3,7 @@
 import re
 from shlex import quote
 
+from bot.classifier.events.configuration import Command
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import (
     Exited,
@@ -83,7 +84,7 @@ def _process(app: str, number: str) -> ProcessName:
 @FORMAT.reads(
     rf"^App \[{_APP}:(?P<id>\d{{1,4}})\] (?:online|(?P<starting>starting in))",
     "App [",
-    samples=["2026-03-04T10:00:00: PM2 log: App [queue:0] online"],
+    samples={"2026-03-04T10:00:00: PM2 log: App [queue:0] online": Started},
 )
 def started(line: Line, match: Match) -> Events:
     """PM2 says "online" as soon as the process exists."""
@@ -94,7 +95,7 @@ def started(line: Line, match: Match) -> Events:
     rf"^App \[{_APP}:(?P<id>\d{{1,4}})\] exited with code \[(?P<code>\d{{1,3}})\]"
     r" via signal \[(?P<signal>SIG\w{2,6})\]",
     "App [",
-    samples=["App [queue:0] exited with code [0] via signal [SIGKILL]"],
+    samples={"App [queue:0] exited with code [0] via signal [SIGKILL]": Exited},
 )
 def exited(line: Line, match: Match) -> Events:
     """PM2 prints SIGINT where there was no signal, and code 0 where there was one."""
@@ -105,7 +106,9 @@ def exited(line: Line, match: Match) -> Events:
         yield Exited(line, process, signal=match["signal"])
 
 
-@FORMAT.reads(rf"^Stopping app:{_APP} id:(?P<id>\d{{1,4}})", "Stopping app:", samples=["Stopping app:queue id:0"])
+@FORMAT.reads(
+    rf"^Stopping app:{_APP} id:(?P<id>\d{{1,4}})", "Stopping app:", samples={"Stopping app:queue id:0": StopAsked}
+)
 def stopping(line: Line, match: Match) -> Events:
     line.notes.update({"pm2 app": match["app"], "pm2 id": match["id"]})
     yield StopAsked(line, _process(match["app"], match["id"]))
@@ -114,7 +117,9 @@ def stopping(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^Process with pid \d{1,9} still alive after \d{1,9}ms, sending it SIGKILL",
     "still alive after",
-    samples=["Stopping app:queue id:0\nProcess with pid 41 still alive after 1600ms, sending it SIGKILL now..."],
+    samples={
+        "Stopping app:queue id:0\nProcess with pid 41 still alive after 1600ms, sending it SIGKILL now...": StopDeadline
+    },
 )
 def stop_deadline(line: Line, match: Match) -> Events:
     yield StopDeadline(line, _last_stopped(line))
@@ -127,10 +132,10 @@ def _last_stopped(line: Line) -> ProcessName | None:
 @FORMAT.reads(
     r"^Script \S{1,400} had too many unstable restarts",
     "unstable restarts",
-    samples=[
+    samples={
         "App [queue:0] exited with code [1] via signal [SIGINT]\n"
-        'Script /srv/app/artisan had too many unstable restarts (16). Stopped. "errored"'
-    ],
+        'Script /srv/app/artisan had too many unstable restarts (16). Stopped. "errored"': GaveUp
+    },
 )
 def gave_up(line: Line, match: Match) -> Events:
     """The line names the script, so the app is the one that has just exited."""
@@ -143,7 +148,7 @@ def gave_up(line: Line, match: Match) -> Events:
     r"^(?:--- New PM2 Daemon started|PM2 successfully stopped)",
     "New PM2 Daemon",
     "PM2 successfully",
-    samples=["--- New PM2 Daemon started ----"],
+    samples={"--- New PM2 Daemon started ----": ManagerRestarted},
 )
 def daemon_restarted(line: Line, match: Match) -> Events:
     yield ManagerRestarted(line, MANAGER)
@@ -152,7 +157,7 @@ def daemon_restarted(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+[│|] *+(?:id|App name) *+[│|].{0,200}[│|] *+status *+[│|]",
     "status",
-    samples=["│ id │ name  │ mode │ ↺ │ status  │\n│ 0  │ queue │ fork │ 2 │ stopped │"],
+    samples={"│ id │ name  │ mode │ ↺ │ status  │\n│ 0  │ queue │ fork │ 2 │ stopped │": State.STOPPED},
 )
 def table(line: Line, match: Match) -> Events:
     """`pm2 list` drops columns in a narrow terminal, so its header says which are there."""
@@ -176,7 +181,7 @@ def _cells(line: Line) -> list[str]:
     rf"^ *+[│|] *+\d{{1,4}} *+[│|].{{0,300}}[│|] *+(?:fork|cluster) *+[│|].{{0,80}}[│|] *+(?:{'|'.join(_STATES)})",
     "fork",
     "cluster",
-    samples=["│ 0 │ queue │ default │ N/A │ fork │ 41 │ 2D │ 1 │ online │"],
+    samples={"│ 0 │ queue │ default │ N/A │ fork │ 41 │ 2D │ 1 │ online │": State.RUNNING},
 )
 def row_without_header(line: Line, match: Match) -> Events:
     cells = _cells(line)
@@ -204,7 +209,7 @@ def _row(line: Line, cells: dict[str, str]) -> Events:
 @FORMAT.reads(
     rf"^ *+Describing process with id \d{{1,4}} - name {_APP}$",
     "Describing process",
-    samples=["Describing process with id 0 - name queue"],
+    samples={"Describing process with id 0 - name queue": ManagerSeen},
 )
 def described(line: Line, match: Match) -> Events:
     line.notes["pm2 described"] = match["app"].strip()
@@ -214,7 +219,7 @@ def described(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+[│|] script path *+[│|] *+([^│|\s]{1,400})",
     "script path",
-    samples=["│ script path │ /srv/app/artisan │\n│ script args │ queue:work redis │"],
+    samples={"│ script path │ /srv/app/artisan │\n│ script args │ queue:work redis │": Command},
 )
 def described_command(line: Line, match: Match) -> Events:
     arguments = ""
@@ -228,7 +233,7 @@ def described_command(line: Line, match: Match) -> Events:
     r"""^[\s"'{-]*+script["']? ?: *+["']?\S{0,200}artisan["']?,?$""",
     "script",
     is_code=True,
-    samples=["  script: 'artisan',"],
+    samples={"  script: 'artisan',": ManagerSeen},
 )
 def ecosystem_file(line: Line, match: Match) -> Events:
     yield ManagerSeen(line, MANAGER)

@@ -31,10 +31,10 @@ _STAMP = r"[\d?]{1,4}-[\d?]{1,2}-[\d?]{1,2} [\d?]{1,2}:[\d?]{1,2}:[\d?]{1,2}"
     "Paused",
     "nactive",
     only_if=may_have_cells,
-    samples=[
-        "Jobs Per Minute    Status\n14                 Active\nTotal Processes    Max Wait Time\n5",
-        "STATUS\nInactive\nTOTAL PROCESSES\n0",
-    ],
+    samples={
+        "Jobs Per Minute    Status\n14                 Active\nTotal Processes    Max Wait Time\n5": State.RUNNING,
+        "STATUS\nInactive\nTOTAL PROCESSES\n0": State.STOPPED,
+    },
 )
 def status_tile(line: Line, match: Match) -> Events:
     near = [*line.preceding(_LINES_OF_TILES), *line.following(_LINES_OF_TILES)]
@@ -63,7 +63,10 @@ def status_tile(line: Line, match: Match) -> Events:
     "MAX WAIT",
     "MAXWAIT",
     shares_line=True,
-    samples=["TOTAL PROCESSES   MAX WAIT TIME (mail)\n3   2 Hours", "Max Wait Time\nAn Hour\n(mail)"],
+    samples={
+        "TOTAL PROCESSES   MAX WAIT TIME (mail)\n3   2 Hours": LongWait,
+        "Max Wait Time\nAn Hour\n(mail)": LongWait,
+    },
 )
 def longest_wait_tile(line: Line, match: Match) -> Events:
     """The queue's name stands after the label, or under the value."""
@@ -87,10 +90,10 @@ def _total_processes(lines: list[Line]) -> str | None:
 @FORMAT.reads(
     r"Queue:(?<![\w\"']Queue:) ?[\w{][\w{}.:/-]{0,80}+(?: ?\||\t| {2}|$| .{0,3}(?:Attempts|Tags):)",
     "Queue:",
-    samples=[
-        "Job   Runtime   Failed\nSendInvoice Queue: mail | Attempts: 1   0.41s   2027-02-11 14:20:37",
-        "SendInvoice\nQueue: mail\t2027-02-11 14:20:35\t2027-02-11 14:20:37\t1.99s",
-    ],
+    samples={
+        "Job   Runtime   Failed\nSendInvoice Queue: mail | Attempts: 1   0.41s   2027-02-11 14:20:37": Fault.FAILED_ROW,
+        "SendInvoice\nQueue: mail\t2027-02-11 14:20:35\t2027-02-11 14:20:37\t1.99s": Step.DONE,
+    },
 )
 def listed_job(line: Line, match: Match) -> Events:
     """Each row has the job's name over its queue. The columns after them tell which list it is."""
@@ -112,7 +115,7 @@ def listed_job(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+Failed(?: ?At)?(?:[ \t]++{_STAMP})?$",
     "Failed",
-    samples=["App\\Jobs\\SendInvoice\nID   7c1e52aa\nQueue   mail\nFailed   2027-02-11 14:20:37"],
+    samples={"App\\Jobs\\SendInvoice\nID   7c1e52aa\nQueue   mail\nFailed   2027-02-11 14:20:37": Fault.FAILED_ROW},
 )
 def failed_job_without_exception(line: Line, match: Match) -> Events:
     """The page's top alone, or with an exception that could not be read."""
@@ -124,7 +127,9 @@ def failed_job_without_exception(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+Exception$",
     "Exception",
-    samples=["Queue\nmail\nFailed\n2027-02-11 14:20:37\nException\nErrorException: Undefined variable $total"],
+    samples={
+        "Queue\nmail\nFailed\n2027-02-11 14:20:37\nException\nErrorException: Undefined index": Fault.JOB_EXCEPTION
+    },
 )
 def exception_of_failed_job(line: Line, match: Match) -> Events:
     above = list(line.preceding(_LINES_OF_FIELDS))

@@ -128,7 +128,7 @@ def _header(line: Line) -> list[str]:
     cell(rf"(?P<state>(?i:{'|'.join(_JOB_STATES)}))"),
     *in_each_case(_JOB_STATES),
     only_if=may_have_cells,
-    samples=["JOB           QUEUE   STATUS   DURATION\nSendInvoice   mail    Failed   1s"],
+    samples={"JOB           QUEUE   STATUS   DURATION\nSendInvoice   mail    Failed   1s": Fault.FAILED_ROW},
 )
 def job_row(line: Line, match: Match) -> Events:
     row, state = _row(line), match["state"].lower()
@@ -152,7 +152,10 @@ _PROCESS_ROW = cell(rf"(?P<state>(?i:{'|'.join(_PROCESS_STATES)}))")
     _PROCESS_ROW,
     *in_each_case(_PROCESS_STATES),
     only_if=may_have_cells,
-    samples=["Host    Name     State\nweb-1   worker   FATAL", "Name       State\nworker-1   FATAL"],
+    samples={
+        "Host    Name     State\nweb-1   worker   FATAL": State.FATAL,
+        "Name       State\nworker-1   FATAL": State.FATAL,
+    },
 )
 def row_under_a_header(line: Line, match: Match) -> Events:
     """All rows of a table must be read alike, or its stopped workers would pass for a program of their own."""
@@ -168,7 +171,7 @@ def row_under_a_header(line: Line, match: Match) -> Events:
     _PROCESS_ROW,
     *in_each_case(_PROCESS_STATES),
     only_if=may_have_cells,
-    samples=["mail-worker_01   Stopped"],
+    samples={"mail-worker_01   Stopped": State.STOPPED},
 )
 def process_row(line: Line, match: Match) -> Events:
     if name := _row(line).process:

@@ -72,11 +72,11 @@ class _Table(NamedTuple):
 @FORMAT.reads(
     r"(?i)(?<!\w)from [`\"]?(?:\w{1,60}[`\"]?\.[`\"]?)?jobs\b",
     "jobs",
-    samples=[
-        '$ sqlite3 db.sqlite "select queue, count(*) from jobs group by queue"\ndefault|75',
-        "mysql> SELECT queue, COUNT(*)\n    -> FROM jobs\n    -> GROUP BY queue;\nEmpty set (0.00 sec)",
-        "shop=> select count(*) from jobs;\n count\n-------\n     4\n(1 row)",
-    ],
+    samples={
+        '$ sqlite3 db.sqlite "select queue, count(*) from jobs group by queue"\ndefault|75': EveryQueueCounted,
+        "mysql> SELECT queue, COUNT(*)\n    -> FROM jobs\n    -> GROUP BY queue;\nEmpty set": EveryQueueCounted,
+        "shop=> select count(*) from jobs;\n count\n-------\n     4\n(1 row)": QueueCount,
+    },
 )
 def query(line: Line, match: Match) -> Events:
     if line.at is not None or "SQL: " in line.message:
@@ -201,12 +201,12 @@ def _summed(rows: list[QueueCount]) -> list[QueueCount]:
     r"(?i)^[ |│\"']*+(?:[\w()*]{1,40}+[ |│\t,\"']++){0,6}?(?:queue\b.{0,300}|count(?:\(\*\))?|total)$"
     rf"|^{RECORD_START}|^ *+\[\{{\"(?:queue|count)",
     *("queue", "count", "COUNT", "total", " 1. row ", "RECORD 1 "),
-    samples=[
-        "+---------+----------+\n| queue   | count(*) |\n| default |       75 |",
-        " queue | count\n mail  |    2",
-        "-[ RECORD 1 ]--\nqueue | mail\ncount | 2",
-        '[{"queue":"mail","count(*)":2}]',
-    ],
+    samples={
+        "+---------+----------+\n| queue   | count(*) |\n| default |       75 |": EveryQueueCounted,
+        " queue | count\n mail  |    2": EveryQueueCounted,
+        "-[ RECORD 1 ]--\nqueue | mail\ncount | 2": EveryQueueCounted,
+        '[{"queue":"mail","count(*)":2}]': EveryQueueCounted,
+    },
 )
 def heading(line: Line, match: Match) -> Events:
     """A result whose query was not pasted."""
