@@ -6,9 +6,13 @@ A `---` line starts another source. All expected answers are model-labelled.
 """
 
 import json
+import os
+import random
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import pytest
 
 from bot import classify
 
@@ -75,3 +79,21 @@ SCENARIOS = [
 FOLDERS = [_folder(label.parent) for label in sorted((HERE.parent / "cases").rglob("expected.json"))]
 CAPTURED = [case for case in FOLDERS if case.name.startswith("captured/")]
 CASES = [*FOLDERS, *SCENARIOS]
+
+
+def sampled(items, count=12, seed=""):
+    """A few of the items, the same on every run. With TEST_EVERY_CASE=1, as in CI, all of them."""
+    items = list(items)
+    if os.environ.get("TEST_EVERY_CASE") == "1" or len(items) <= count:
+        return items
+    return [items[index] for index in sorted(random.Random(seed).sample(range(len(items)), count))]
+
+
+def some_of(cases, count=12):
+    """Runs a test on sampled cases. Each test gets another sample."""
+
+    def parametrize(test):
+        chosen = sampled(cases, count, seed=test.__name__)
+        return pytest.mark.parametrize("case", chosen, ids=lambda case: case.name)(test)
+
+    return parametrize

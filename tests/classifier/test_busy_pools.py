@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from bot import classify
+from tests.classifier.cases import sampled
 
 JOBS = [r"App\Jobs\Ping", r"App\Jobs\Webhook", r"App\Jobs\Export"]
 TIMEOUT = 45
@@ -57,7 +58,7 @@ def simulate(seed, killed_after):
     return classify({"worker": texts[0], "manager": texts[1], "conf": f"php artisan queue:work --timeout={TIMEOUT}"})
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", sampled(range(60), 6))
 def test_a_timeout_with_tries_left_is_found(seed):
     answer = simulate(seed, TIMEOUT)
     assert ([found.verdict for found in answer.findings if found.verdict.rank < 4], answer.pool) == (
@@ -66,13 +67,13 @@ def test_a_timeout_with_tries_left_is_found(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", sampled(range(60), 6))
 def test_an_outside_kill_is_not_blamed_on_a_timeout(seed):
     answer = simulate(seed, 5 + seed % 35)
     assert (answer.verdict, answer.pool) == ("SIGNAL_DEATH_NOT_YET_A_TIMEOUT", "up")
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", sampled(range(30), 6))
 def test_ordinary_failures_are_nothing_more(seed):
     answer = simulate(seed, None)
     assert (answer.verdict, answer.pool) == ("JOB_FAILED", "up")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.classifier.cases import CAPTURED, CASES
+from tests.classifier.cases import CAPTURED, CASES, some_of
 
 
 def name_of(case):
@@ -35,7 +35,7 @@ def test_case_gets_its_answer(case):
         assert case.sources[cited.source].split("\n")[cited.line - 1].strip()
 
 
-@pytest.mark.parametrize("case", CAPTURED, ids=name_of)
+@some_of(CAPTURED)
 def test_one_file_alone_says_less_but_nothing_false(case):
     whole = case.answer()
     had_a_timeout = any(finding.verdict.startswith("JOB_TIMEOUT") for finding in whole.findings)

@@ -13,7 +13,7 @@ from bot import classify
 from bot.classifier import condense
 from bot.classifier.history import thinning
 from bot.filing.typed_lines import read_file_lines
-from tests.classifier.cases import CASES
+from tests.classifier.cases import CASES, sampled, some_of
 from tests.classifier.test_long_logs import read_whole
 
 PRIVATE = "Mrs Okafor of 12 Mill Lane"
@@ -45,12 +45,12 @@ def in_pieces(text, size):
     return (text[start : start + size] for start in range(0, len(text), size))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@some_of(CASES, 40)
 def test_every_case_keeps_its_whole_answer(case):
     assert case.answer(condensed(case.sources)) == case.answer()
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", sampled(range(5), 1))
 def test_in_other_company_and_with_other_typed_values(seed):
     rng = random.Random(seed)
     for _ in range(20):

@@ -16,7 +16,7 @@ from bot.classifier.formats.queues.terminal import is_prompt
 from bot.classifier.history.sources import read
 from bot.classifier.text.line import Line, Source
 from bot.intake import redact
-from tests.classifier.cases import CAPTURED, CASES, FOLDERS
+from tests.classifier.cases import CAPTURED, CASES, FOLDERS, sampled, some_of
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 ALL_LINES = sorted({line[:300] for case in CASES for text in case.sources.values() for line in text.split("\n")[:30]})
@@ -36,9 +36,6 @@ REMARKS = [
 ]
 SAMPLES = [sample for one in FORMATS for pattern in one.patterns for sample in pattern.samples]
 
-every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-every_capture = pytest.mark.parametrize("case", CAPTURED, ids=lambda case: case.name)
-
 
 def gist(answer):
     facts = {name: fact and fact["value"] for name, fact in answer.to_dict()["facts"].items()}
@@ -56,7 +53,7 @@ def shifted(text, seconds):
     return STAMP.sub(move, text)
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 def test_names_and_order_of_sources(case):
     texts = list(case.sources.values())
     random.Random(case.name).shuffle(texts)
@@ -64,20 +61,20 @@ def test_names_and_order_of_sources(case):
     assert gist(case.answer(dict(zip(misleading, texts, strict=False)))) == gist(case.answer())
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 def test_one_paste_or_several_files(case):
     texts = list(case.sources.values())
     random.Random(case.name).shuffle(texts)
     assert gist(case.answer({"paste": "\n".join(texts)})) == gist(case.answer())
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 def test_evidence_sent_twice(case):
     twice = {**case.sources, **{f"{name} again": text for name, text in case.sources.items()}}
     assert gist(case.answer(twice)) == gist(case.answer())
 
 
-@pytest.mark.parametrize("case", FOLDERS, ids=lambda case: case.name)
+@some_of(FOLDERS)
 def test_unrelated_lines(case):
     rng = random.Random(case.name)
 
@@ -116,15 +113,15 @@ def swayed_by(remark, sources, given):
     return [place for place, form in forms.items() if said(classify(form, **given)) != expected]
 
 
-@every_case
+@some_of(CASES, 25)
 def test_a_remark_beside_a_case(case):
     assert swayed_by(random.Random(case.name).choice(REMARKS), case.sources, case.given) == []
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sampled(range(20), 1))
 def test_a_remark_beside_any_one_line(seed):
     rng = random.Random(seed)
-    for line in [*SAMPLES[seed::4], *rng.sample(ALL_LINES, 40)]:
+    for line in [*SAMPLES[seed::20], *rng.sample(ALL_LINES, 8)]:
         for text in (line, f"[2025-03-04 10:00:00] production.ERROR: {line.strip()}"):
             remark = rng.choice(REMARKS)
             assert swayed_by(remark, {"paste": text}, {}) == [], (text, remark)
@@ -136,7 +133,7 @@ def test_a_lost_database_is_seen_with_or_without_a_question(remark):
     assert classify({"paste": text}).verdict == "BACKEND_UNREACHABLE"
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 def test_renamed_programs_and_jobs(case):
     programs = re.findall(r"\[program:(?!horizon)(.+)\]", case.sources["supervisor.conf"])
 
@@ -148,13 +145,13 @@ def test_renamed_programs_and_jobs(case):
     assert gist(rewritten(case, renamed)) == gist(case.answer())
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 def test_all_clocks_shifted(case):
     seconds = random.Random(case.name).randrange(-(10**8), 10**8)
     assert gist(rewritten(case, lambda text: shifted(text, seconds))) == gist(case.answer())
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 @pytest.mark.parametrize("hours", [-8, 5.5])
 def test_application_in_another_zone(case, hours):
     sources = {
@@ -163,7 +160,7 @@ def test_application_in_another_zone(case, hours):
     assert gist(case.answer(sources)) == gist(case.answer())
 
 
-@every_case
+@some_of(CASES, 25)
 def test_redaction(case):
     before, after = case.answer(), rewritten(case, redact)
     assert (after.verdict, after.pool) == (before.verdict, before.pool)
@@ -173,7 +170,7 @@ def each_line(change):
     return lambda text: "\n".join(map(change, text.split("\n")))
 
 
-@every_case
+@some_of(CASES, 25)
 def test_text_as_people_paste_it(case):
     forms = {
         "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
@@ -188,7 +185,7 @@ def test_text_as_people_paste_it(case):
     assert {name for name, form in forms.items() if gist(rewritten(case, form)) != expected} == set()
 
 
-@every_capture
+@some_of(CAPTURED, 8)
 @pytest.mark.parametrize("width", [80, 60])
 def test_wrapped_by_a_terminal(case, width):
     wrap = each_line(lambda line: "\n".join(line[at : at + width] for at in range(0, len(line), width)))
@@ -211,7 +208,7 @@ def test_arbitrary_text_never_raises(sources):
     assert_sound(sources)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", sampled(range(20), 1))
 def test_damaged_and_mixed_evidence_never_raises(seed):
     rng = random.Random(seed)
 
@@ -220,6 +217,6 @@ def test_damaged_and_mixed_evidence_never_raises(seed):
         junk = rng.choice(["", "9" * 30, "²", "0", "\\", ".", " ", "\n", "_", rng.choice(ALL_LINES)])
         return line[:at] + junk + line[at + rng.randrange(4) :] if rng.random() < 0.4 else line
 
-    for _ in range(100):
+    for _ in range(50):
         texts = [text[:3000] for case in rng.sample(CASES, 3) for text in case.sources.values()]
         assert_sound({str(n): "\n".join(map(damaged, text.split("\n"))) for n, text in enumerate(texts)})
