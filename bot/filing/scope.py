@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.classifier.answer import Answer
 from bot.filing.statement import Statement
-from bot.settings.config import Defaults
+from bot.settings.config import Config, Defaults
 from bot.values import parse_scope_name
 
 
@@ -29,6 +29,15 @@ class Scope:
 def differ(one: str | None, other: str | None) -> bool:
     """Only what is known on both sides can differ."""
     return bool(one and other and one != other)
+
+
+def defaults_of(config: Config, channel: str | None, said: Statement, answer: Answer | None = None) -> Defaults:
+    """The settings for a case. Its scope comes from people, then from the evidence, then from the settings."""
+    app, environment = said.app, said.environment or said.spoken_environment
+    if not answer:
+        return config.defaults_for(channel, said.program, app, environment)
+    program = answer.program or said.program
+    return config.defaults_for(channel, program, app or answer.app, environment or answer.environment)
 
 
 def scope_of(said: Statement, answer: Answer, defaults: Defaults) -> Scope:

@@ -54,6 +54,7 @@ class Settings(Variables):
     port: int = Field(default=3000, ge=0, le=65535)
     database_url: SecretStr | None = None
     dyno: str | None = None
+    pagerduty_events_url: Url = "https://events.pagerduty.com/v2/enqueue"
 
     queue_work_owner: Annotated[str, AfterValidator(_one_person)] | None = None
     queue_triage_allow_external: bool = False
@@ -71,6 +72,10 @@ class Settings(Variables):
     def group(self, variables: type[Group]) -> Group:
         """Variables that are declared beside their code, as each tracker's are."""
         return variables.read(self._environment)
+
+    def secret(self, name: str) -> str | None:
+        """A variable that the TOML file names, such as PagerDuty's routing key."""
+        return self._environment.get(name)
 
     def faults_for_serving(self) -> list[str]:
         faults = []

@@ -8,7 +8,6 @@ from bot.settings.config import Config
 from bot.settings.variables import Settings
 from bot.slack.api import BOT_SCOPES, UNREACHABLE, UNTRUSTED_CERTIFICATE, SlackApi, SlackRefused
 from bot.slack.people import People
-from bot.values import Owner
 
 _REINSTALL = "Paste manifest.yml under App Manifest and save it, then reinstall the app under Install App."
 
@@ -39,7 +38,7 @@ def _bot(slack: SlackApi, config: Config) -> Iterator[Check]:
     else:
         yield Check("Slack scopes", "all granted")
     people = People(slack, slack.identify(), allow_external=True)
-    for owner in {Owner.parse(section.owner) for section in config.sections}:
+    for owner in {section.person for section in config.sections}:
         if owner and not people.look_up(owner):
             yield Check("Owner", f"{owner.name} is no active person in Slack", "Use Copy member ID on their profile.")
 

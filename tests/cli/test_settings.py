@@ -49,6 +49,15 @@ def test_serve_names_what_is_wrong_and_exits(run, settings, named):
         ('[defaults]\njob_timeout = "soon"', "job_timeout must be whole seconds"),
         ('templates = "nowhere"', "is not a folder"),
         ("owner dana", "line 1"),
+        ('[apps.shop]\nowner = "dana"', r"as in \[apps.shop.production\]"),
+        ('[apps.shop.production]\nlook = "ssh web1"', "apps.shop.production.look must be a list"),
+        ('[apps.shop.production]\nlook = ["ssh \'web1"]', "command 1 cannot be split"),
+        ('[apps.shop.production]\nchannels = ["#ops"]', "#ops must be a channel ID"),
+        ('[apps.shop.production]\nlook_every = "5m"', "look_every needs look"),
+        ("[apps.shop.production]\nescalate_after = 0", "escalate_after must be whole seconds above 0"),
+        ('[apps.shop.production]\nbackup = "lee"', "backup must be a Slack member ID"),
+        (f'[apps.shop.production]\npagerduty = "R{"0a" * 15}b"', "not the routing key itself"),
+        ("[apps.shop.production]\n[apps.Shop.prod]", "two sections both mean shop production"),
     ],
 )
 def test_toml_faults_are_named(tmp_path, toml, message):
@@ -62,6 +71,48 @@ def test_an_account_belongs_to_its_owner(tmp_path):
     assert config.account_of(Owner("Dana", "U1A"), "github", defaults) == "dana"
     assert config.account_of(Owner("Sam", "U2B"), "jira", defaults) == "sam"
     assert config.account_of(Owner("Sam", "U2B"), "github", defaults) is None
+
+
+APPS = """
+[channels.CALERTS]
+tracker = "github:acme/alerts"
+owner = "U1A"
+[apps.shop.prod]
+channels = ["CSHOP", "CALERTS"]
+owner = "S0123ABCD"
+worker_timeout = 90
+[apps.billing.production]
+channels = ["CALERTS"]
+tracker = "jira:BILL"
+"""
+
+
+@pytest.mark.parametrize(
+    ("channel", "known", "expected"),
+    [
+        ("CSHOP", (None, None), ("shop", "production", 90)),
+        ("CSHOP", (None, "staging"), ("shop", "staging", None)),
+        ("CSHOP", ("blog", None), ("blog", None, None)),
+        ("CALERTS", (None, None), (None, "production", None)),
+        ("CALERTS", ("shop", None), ("shop", "production", 90)),
+        ("COTHER", ("shop", "production"), ("shop", "production", 90)),
+        ("COTHER", (None, None), (None, None, None)),
+    ],
+)
+def test_an_apps_section_holds_for_its_own_cases_only(tmp_path, channel, known, expected):
+    defaults = config_of(tmp_path, APPS).defaults_for(channel, None, *known)
+    assert (defaults.app, defaults.environment, defaults.worker_timeout) == expected
+
+
+def test_an_apps_tracker_wins_except_over_a_private_channels(tmp_path):
+    config = config_of(tmp_path, APPS)
+    assert config.defaults_for("CALERTS", None, "billing", is_private=False).tracker == "jira:BILL"
+    assert config.defaults_for("CALERTS", None, "billing", is_private=True).tracker == "github:acme/alerts"
+
+
+def test_a_group_is_not_taken_for_a_persons_name(tmp_path):
+    defaults = config_of(tmp_path, APPS).defaults_for("CSHOP", None)
+    assert (defaults.group, defaults.person, defaults.escalate_seconds) == ("S0123ABCD", None, 300)
 
 
 def test_two_trackers_need_a_choice(tmp_path):
