@@ -115,7 +115,7 @@ class Config:
     __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
 
     templates: Path | None = None
-    defaults: Defaults = Defaults()
+    defaults: Defaults = field(default_factory=Defaults)
     channels: dict[str, Channel] = field(default_factory=dict)
     programs: dict[str, Defaults] = field(default_factory=dict)
     apps: dict[str, dict[str, App]] = field(default_factory=dict)
