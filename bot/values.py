@@ -23,6 +23,7 @@ _NOT_A_PERSON = regex(
     r"(slack|deploy|alert|build|ci)?bot)\b|^(you|no|yes)$| (and|or) "
 )
 _SLACK_USER = regex(r"<?@([UW][A-Z0-9_]{2,})>?|([UW](?=[A-Z]*\d)[A-Z0-9]{2,})")
+_USER_GROUP = regex(r"S(?=[A-Z]*\d)[A-Z0-9]{2,}")
 _NAME_PUNCTUATION = " ._'’-"
 _MOST_WORDS = 5
 _LONGEST_VALUE = 80
@@ -90,6 +91,11 @@ def parse_owner(typed: str | None) -> str | None:
     return None if _NOT_A_PERSON.search(words) or _NOT_A_PERSON.search(name.lower()) else name
 
 
+def is_user_group(text: str | None) -> bool:
+    """Whether it is the ID of a Slack user group."""
+    return bool(_USER_GROUP.fullmatch((text or "").strip()))
+
+
 @dataclass(frozen=True)
 class Owner:
     name: str
@@ -100,7 +106,7 @@ class Owner:
         """A Slack member ID or one person's name. An ID stands in for the name until it is looked up."""
         if member := _SLACK_USER.fullmatch((typed or "").strip()):
             return cls.in_slack(member[1] or member[2])
-        return cls(name) if (name := parse_owner(typed)) else None
+        return cls(name) if (name := parse_owner(typed)) and not is_user_group(name) else None
 
     @classmethod
     def in_slack(cls, member: str) -> "Owner":

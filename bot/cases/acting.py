@@ -7,9 +7,9 @@ from sqlmodel import Session, col, update
 
 from bot.cases import announcing, events
 from bot.cases.erasing import replace_snapshots
+from bot.cases.event_context import EventContext
 from bot.cases.jobs import show
 from bot.cases.lifecycle import CaseEvent, TicketEvent
-from bot.cases.occasion import Occasion
 from bot.cases.orders import GivenOrder, carry_out
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
@@ -56,7 +56,7 @@ def act(writer: StateWriter, case: Case, record: Record, judgement: Judgement, r
     )
     session.add(snapshot)
     case.assessment, case.acted_id, had_ticket = assessment, snapshot.id, case.ticket_id
-    occasion = _move(writer, record, Occasion(case, snapshot, before), judgement)
+    context = _move(writer, record, EventContext(case, snapshot, before), judgement)
     for given in judgement.orders:
         carry_out(writer, case, given)
     for report_id, is_elsewhere in judgement.is_elsewhere.items():
@@ -64,7 +64,7 @@ def act(writer: StateWriter, case: Case, record: Record, judgement: Judgement, r
         if is_elsewhere:
             writer.announcer.say(case, NewsKind.SENTENCE, _LEFT_OUT, slot=f"elsewhere {report_id}")
     announcing.announce(
-        writer, record, occasion, judgement.fixes, reminder_seconds, has_new_ticket=case.ticket_id != had_ticket
+        writer, record, context, judgement.fixes, reminder_seconds, has_new_ticket=case.ticket_id != had_ticket
     )
     _mark_as_handled(session, record)
     if before and not before.is_used:
@@ -87,64 +87,66 @@ def _waits_for_files(case: Case, record: Record, judgement: Judgement, now: floa
     return not (is_outage and is_overdue)
 
 
-def _move(writer: StateWriter, record: Record, occasion: Occasion, judgement: Judgement) -> Occasion:
-    case, now, arrivals = occasion.case, occasion.assessment, arrivals_in(record)
+def _move(writer: StateWriter, record: Record, context: EventContext, judgement: Judgement) -> EventContext:
+    case, now, arrivals = context.case, context.assessment, arrivals_in(record)
     # Taking text back rewrites what was said, and is no news by itself.
     is_only_erasure = bool(judgement.redone) and not (arrivals.sources or arrivals.reports_trouble)
     before = None if is_only_erasure or not record.acted else record.acted.assessment
-    change = _change(writer, before, occasion, arrivals) if before else None
+    change = _change(writer, before, context, arrivals) if before else None
     is_back = change is CaseEvent.SAID_TO_BE_BACK or (change in _TROUBLE and case.state.has_ended)
     is_worse = is_back or bool(before and is_turn_for_the_worse(before.answer, now.answer))
-    occasion = replace(occasion, is_worse=is_worse)
+    context = replace(context, is_worse=is_worse)
     if change is CaseEvent.SAID_TO_BE_BACK:
-        occasion = replace(occasion, by="a new report of trouble", is_said_to_be_back=True)
+        context = replace(context, by="a new report of trouble", is_said_to_be_back=True)
     if change is CaseEvent.AGAIN and not case.is_alert:
         case.reports += 1
 
     had_ticket = case.ticket_id
     if change:
-        writer.case_event(change, occasion)
+        writer.case_event(change, context)
     if case.is_direct and had_ticket and not case.ticket_id:
-        _ask_for_another_press(writer.session, record, occasion)
+        _ask_for_another_press(writer.session, record, context)
     if change in {None, CaseEvent.DETAILS} and events.shows_outage_afresh(now, arrivals):
-        writer.case_event(CaseEvent.STILL_OUT, occasion)
+        writer.case_event(CaseEvent.STILL_OUT, context)
     if case.state is CaseState.ON_TICKET and case.reports > case.counted:
-        writer.case_event(CaseEvent.AGAIN, occasion)
-    _replace_erased_lead(writer, occasion, judgement)
+        writer.case_event(CaseEvent.AGAIN, context)
+    _replace_erased_lead(writer, context, judgement)
     if record.reports or case.ticket_id:
-        writer.decide(occasion)
+        writer.decide(context)
     else:
-        writer.case_event(CaseEvent.NOTHING_TO_FILE, occasion)
+        writer.case_event(CaseEvent.NOTHING_TO_FILE, context)
 
-    is_out = has_ongoing_outage(now.answer) or occasion.is_said_to_be_back
+    is_out = has_ongoing_outage(now.answer) or context.is_said_to_be_back
     if change is CaseEvent.RECOVERY:
         case.out_since = case.out_at = None
     elif is_out and not is_only_erasure and (is_back or case.out_since is None):
-        case.out_since = occasion.snapshot.as_of
-        case.out_at = None if occasion.is_said_to_be_back else fingerprint_of(now).at
-    return occasion
+        case.out_since = context.snapshot.as_of
+        case.out_at = None if context.is_said_to_be_back else fingerprint_of(now).at
+    return context
 
 
-def _change(writer: StateWriter, before: Assessment, occasion: Occasion, arrivals: events.Arrivals) -> CaseEvent | None:
-    case, now, on = occasion.case, occasion.assessment, None
+def _change(
+    writer: StateWriter, before: Assessment, context: EventContext, arrivals: events.Arrivals
+) -> CaseEvent | None:
+    case, now, on = context.case, context.assessment, None
     if ticket := writer.ticket_of(case):
         on = events.OnTicket(ticket, writer.is_shared(ticket, case), writer.planner.is_out_of_reach(ticket, case, now))
     return events.change_event(case, on, before, now, arrivals)
 
 
-def _ask_for_another_press(session: Session, record: Record, occasion: Occasion) -> None:
+def _ask_for_another_press(session: Session, record: Record, context: EventContext) -> None:
     """In a direct message, one press opens one ticket."""
     for report in record.reports:
         if report.statement.wants_ticket:
             session.get_one(Report, report.id).statement = replace(report.statement, wants_ticket=None)
-    occasion.correct_status(Status.NEEDS_PRESS)
+    context.correct_status(Status.NEEDS_PRESS)
 
 
-def _replace_erased_lead(writer: StateWriter, occasion: Occasion, judgement: Judgement) -> None:
-    ticket = writer.ticket_of(occasion.case)
+def _replace_erased_lead(writer: StateWriter, context: EventContext, judgement: Judgement) -> None:
+    ticket = writer.ticket_of(context.case)
     lead = judgement.redone.get(ticket.lead_id or "") if ticket else None
-    if ticket and lead and not lead.decision.kind and occasion.assessment.decision.kind:
-        writer.ticket_event(TicketEvent.LEAD_ERASED, ticket, occasion)
+    if ticket and lead and not lead.decision.kind and context.assessment.decision.kind:
+        writer.ticket_event(TicketEvent.LEAD_ERASED, ticket, context)
 
 
 def _mark_as_handled(session: Session, record: Record) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from bot.cases.event_context import EventContext
 from bot.cases.news import is_down_and_refused, reminder_slot
-from bot.cases.occasion import Occasion
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
 from bot.classifier.answer import Answer
@@ -19,21 +19,19 @@ _HAS_ENDED = "This incident has ended. If it is not over, say so, or press Reope
 def announce(
     writer: StateWriter,
     record: Record,
-    occasion: Occasion,
+    context: EventContext,
     fixes: Sequence[str],
     reminder_seconds: float,
     *,
     has_new_ticket: bool,
 ) -> None:
-    announcer, case, snapshot, now = writer.announcer, occasion.case, occasion.snapshot, occasion.assessment
+    announcer, case, snapshot, now = writer.announcer, context.case, context.snapshot, context.assessment
     before = record.acted.assessment if record.acted else None
-    if _concerns_the_owner(occasion, before):
-        announcer.tell_owner(
-            case, snapshot, now.owner, is_worse=occasion.is_worse and now.answer.pool in OUT_OF_WORKERS
-        )
-    if occasion.is_worse:
+    if _concerns_the_owner(context, before):
+        announcer.tell_owner(case, snapshot, now.owner, is_worse=context.is_worse and now.answer.pool in OUT_OF_WORKERS)
+    if context.is_worse:
         announcer.tell_owner(case, snapshot, None, is_worse=True)
-    if before and now.caveat and now.caveat != before.caveat and not (occasion.is_worse or case.state.has_ended):
+    if before and now.caveat and now.caveat != before.caveat and not (context.is_worse or case.state.has_ended):
         announcer.say(case, NewsKind.CAVEAT, snapshot=snapshot)
     for fix in fixes:
         announcer.say(case, NewsKind.OBJECTION, fix, slot=f"objection {fix}")
@@ -53,8 +51,8 @@ def announce(
         enqueue(writer.session, Task.REMIND, case.id, writer.now + reminder_seconds, case.id)
 
 
-def _concerns_the_owner(occasion: Occasion, before: Assessment | None) -> bool:
-    case, now = occasion.case, occasion.assessment
+def _concerns_the_owner(context: EventContext, before: Assessment | None) -> bool:
+    case, now = context.case, context.assessment
     if case.state.has_ended:
         return False
     if case.joined_because:

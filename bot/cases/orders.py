@@ -36,4 +36,4 @@ def carry_out(writer: StateWriter, case: Case, given: GivenOrder) -> None:
     elif given.order is Order.RESOLVE and is_reported_out_after(writer.session, case, given.sent_at):
         writer.announcer.say(case, NewsKind.SENTENCE, _OVERTAKEN)
     else:
-        writer.case_event(_EVENTS[given.order], writer.occasion_of(case, given.by))
+        writer.case_event(_EVENTS[given.order], writer.context_of(case, given.by))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, select
 
+from bot.cases.event_context import EventContext
 from bot.cases.lifecycle import TicketEffect
-from bot.cases.occasion import Occasion
 from bot.cases.planner import TicketPlanner, incident_key, remember_evidence
 from bot.cases.steps import add_rewrite, add_step, unfinished_steps
 from bot.classifier.answer import Pool
@@ -26,7 +26,7 @@ class TicketWork:
     session: Session
     planner: TicketPlanner
     ticket: Ticket
-    occasion: Occasion
+    context: EventContext
     now: float
 
     def create(self) -> None:
@@ -40,11 +40,11 @@ class TicketWork:
 
     def owner(self) -> Owner | None:
         """A report that only joined does not take the ticket from its owner, unless it names another."""
-        assessment = self.occasion.assessment
+        assessment = self.context.assessment
         return assessment.said.owner or self._lead().owner or assessment.owner
 
     def carry_out(self, effect: TicketEffect) -> None:
-        ticket, by = self.ticket, self.occasion.by or ""
+        ticket, by = self.ticket, self.context.by or ""
         match effect:
             case TicketEffect.COMMENT_ON_DETAILS:
                 self._comment_on_details()
@@ -53,7 +53,7 @@ class TicketWork:
                 self._add(Action.UPDATE, template="update")
                 self._follow_the_owner()
             case TicketEffect.COMMENT_ON_RECOVERY:
-                self.comment("recovered", self.occasion.time_since(ticket.out_since, ticket.out_at))
+                self.comment("recovered", self.context.time_since(ticket.out_since, ticket.out_at))
                 ticket.pool, ticket.out_since, ticket.out_at = Pool.UP, None, None
             case TicketEffect.CHECK_IT_IS_OPEN:
                 self._add(Action.CHECK)
@@ -72,45 +72,45 @@ class TicketWork:
                 self._reopen(by)
 
     def _comment_on_details(self) -> None:
-        before, answer = self.occasion.before, self.occasion.assessment.answer
+        before, answer = self.context.before, self.context.assessment.answer
         if before and answer.pool in OUT_OF_WORKERS and answer.pool is not before.assessment.answer.pool:
             self.ticket.pool = answer.pool
-        remember_evidence(self.session, self.ticket, self.occasion.assessment)
+        remember_evidence(self.session, self.ticket, self.context.assessment)
         self.comment("update")
         self._follow_the_owner()
-        overrule = self.occasion.assessment.decision.overrule
+        overrule = self.context.assessment.decision.overrule
         if before and overrule and overrule.action == "cause" and overrule != before.assessment.decision.overrule:
             self._rewrite_body()
 
     def _rewrite_body(self) -> None:
-        its_own = select(Step).where(Step.ticket_id == self.ticket.id, Step.case_id == self.occasion.case.id)
+        its_own = select(Step).where(Step.ticket_id == self.ticket.id, Step.case_id == self.context.case.id)
         if create := self.session.exec(its_own.where(Step.action == Action.CREATE)).first():
-            create.snapshot_id, create.text = self._used(self.occasion.snapshot), ""
+            create.snapshot_id, create.text = self._used(self.context.snapshot), ""
             add_rewrite(self.session, self.ticket, create, self.now)
 
     def _note_trouble(self) -> None:
-        ticket, assessment = self.ticket, self.occasion.assessment
+        ticket, assessment = self.ticket, self.context.assessment
         remember_evidence(self.session, ticket, assessment)
         ticket.reported_at = self.now
         if assessment.answer.pool in OUT_OF_WORKERS or ticket.out_since is None:
             ticket.pool = assessment.answer.pool
-        if (has_ongoing_outage(assessment.answer) or self.occasion.is_said_to_be_back) and ticket.out_since is None:
-            ticket.out_since, ticket.out_at = self.occasion.snapshot.as_of, fingerprint_of(assessment).at
+        if (has_ongoing_outage(assessment.answer) or self.context.is_said_to_be_back) and ticket.out_since is None:
+            ticket.out_since, ticket.out_at = self.context.snapshot.as_of, fingerprint_of(assessment).at
 
     def _count_repeat(self) -> None:
-        remember_evidence(self.session, self.ticket, self.occasion.assessment)
+        remember_evidence(self.session, self.ticket, self.context.assessment)
         self._add(Action.CHECK)
         tally = self.session.exec(select(Step).where(Step.ticket_id == self.ticket.id, Step.template == TALLY)).first()
         if not tally:
             return self.comment(TALLY)
-        tally.case_id, tally.snapshot_id = self.occasion.case.id, self._used(self.occasion.snapshot)
+        tally.case_id, tally.snapshot_id = self.context.case.id, self._used(self.context.snapshot)
         return add_rewrite(self.session, self.ticket, tally, self.now)
 
     def _retitle(self) -> None:
-        lead, assessment = self._lead(), self.occasion.assessment
+        lead, assessment = self._lead(), self.context.assessment
         is_outage = assessment.decision.kind is TicketKind.OUTAGE
         # An outage stays in the title, and a case that only joined renames the ticket only for one.
-        if not is_outage and (lead.decision.kind is TicketKind.OUTAGE or self.occasion.case.joined_because):
+        if not is_outage and (lead.decision.kind is TicketKind.OUTAGE or self.context.case.joined_because):
             return
         if not assessment.decision.kind or differ(lead.answer.program, assessment.answer.program):
             return
@@ -123,21 +123,21 @@ class TicketWork:
 
     def _lead_with_this(self) -> None:
         """Repeats join what the ticket is about now."""
-        ticket, assessment = self.ticket, self.occasion.assessment
-        ticket.lead_id, ticket.title = self._used(self.occasion.snapshot), self.planner.templates.title(assessment)
+        ticket, assessment = self.ticket, self.context.assessment
+        ticket.lead_id, ticket.title = self._used(self.context.snapshot), self.planner.templates.title(assessment)
         ticket.incident = None if assessment.said.wants_own_ticket else incident_key(ticket.target, assessment)
 
     def _lead(self) -> Assessment:
         lead = self.session.get(Snapshot, self.ticket.lead_id) if self.ticket.lead_id else None
-        return (lead or self.occasion.snapshot).assessment
+        return (lead or self.context.snapshot).assessment
 
     def _follow_the_owner(self) -> None:
-        before, assessment = self.occasion.before, self.occasion.assessment
-        if before and before.assessment.owner != assessment.owner and not self.occasion.case.joined_because:
+        before, assessment = self.context.before, self.context.assessment
+        if before and before.assessment.owner != assessment.owner and not self.context.case.joined_because:
             self._assign()
 
     def _assign(self) -> None:
-        if account := self.planner.account_for(self.occasion.case, self.occasion.assessment, self.ticket):
+        if account := self.planner.account_for(self.context.case, self.context.assessment, self.ticket):
             self._add(Action.ASSIGN, detail=account)
 
     def _close_as_wrong(self) -> None:
@@ -157,14 +157,14 @@ class TicketWork:
         self.comment("reopened", by)
 
     def _add(self, action: Action, *, template: str | None = None, detail: str = "") -> None:
-        occasion = self.occasion
-        step = Step(ticket_id=self.ticket.id, case_id=occasion.case.id, action=action, template=template, detail=detail)
+        context = self.context
+        step = Step(ticket_id=self.ticket.id, case_id=context.case.id, action=action, template=template, detail=detail)
         if action in {Action.CREATE, Action.CHECK, Action.UPDATE} or template == "update":
-            step.evidence_at = fingerprint_of(occasion.assessment).at
+            step.evidence_at = fingerprint_of(context.assessment).at
         if template:
-            step.snapshot_id = self._used(occasion.snapshot)
-        if template == "update" and occasion.before:
-            step.before_id = self._used(occasion.before)
+            step.snapshot_id = self._used(context.snapshot)
+        if template == "update" and context.before:
+            step.before_id = self._used(context.before)
         add_step(self.session, self.ticket, step, self.now)
 
     @staticmethod

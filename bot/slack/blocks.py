@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.classifier.text.line import shorten
 from bot.slack.api import Json
+from bot.values import is_user_group
 
 LONGEST_TEXT = 3000
 LARGEST_MESSAGE = 12_500
@@ -21,10 +22,8 @@ class Message:
 
     def arguments(self) -> Json:
         escaped = self.summary.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-        return {
-            "text": f"<@{self.mention}> " * bool(self.mention) + shorten(escaped, LONGEST_TEXT),
-            "blocks": self.blocks,
-        }
+        ping = f"<!subteam^{self.mention}> " if is_user_group(self.mention) else f"<@{self.mention}> "
+        return {"text": ping * bool(self.mention) + shorten(escaped, LONGEST_TEXT), "blocks": self.blocks}
 
 
 def simple(words: str, mention: str | None = None) -> Message:
@@ -55,6 +54,8 @@ def link(url: str, label: str) -> Json:
 
 
 def member(member_id: str) -> Json:
+    if is_user_group(member_id):
+        return {"type": "usergroup", "usergroup_id": member_id}
     return {"type": "user", "user_id": member_id}
 
 

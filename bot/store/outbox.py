@@ -37,11 +37,14 @@ class Task(StrEnum):
     POST_DIGEST = "post_digest"
     EXPIRE_EVIDENCE = "expire_evidence"
     WIPE = "wipe"
+    ESCALATE = "escalate"
+    ESCALATION_ORDER = "escalation_order"
+    PAGE = "page"
 
 
 RECURRING = frozenset({Task.FOLLOW_TRACKER, Task.POST_DIGEST, Task.EXPIRE_EVIDENCE})
 # These wait for a time to come, so their age says nothing of the bot's health.
-_SCHEDULED = RECURRING | {Task.REMIND, Task.LOOK_FOR_DUPLICATES}
+_SCHEDULED = RECURRING | {Task.REMIND, Task.LOOK_FOR_DUPLICATES, Task.ESCALATE}
 
 
 class Job(SQLModel, table=True):

@@ -1,4 +1,4 @@
-"""What an event of the life cycle is about."""
+"""What goes with an event of the life cycle: the case, its assessment now and before, and who acted."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from bot.store.tables import Case, Snapshot
 
 
 @dataclass(frozen=True)
-class Occasion:
+class EventContext:
     case: Case
     snapshot: Snapshot
     before: Snapshot | None = None
