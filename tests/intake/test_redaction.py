@@ -257,6 +257,49 @@ it answered wJalrXUtnFEMI/K7MDENG/§bPxRfiCY
 7,"[2026-03-14 10:00:00] production.INFO: Shipped {""who"":""§""}"
 {"message":"Shipped","context":{"who":"§"},"level_name":"INFO","extra":{"ip":"§"}}
 "context": {⏎    "who": "§"⏎}
+[2026-03-14 10:00:00] production.INFO: Imported [["Dana","§"],["Lee","x"]]
+[2026-03-14 10:00:00] production.INFO: Imported [[1,null,true],[2,"§"]] []
+[2026-03-14 10:00:00] production.INFO: Signed in {"user":"CORP\\§"}
+[2026-03-14 10:00:00] production.INFO: Refund {"reason":"§ cannot pay"}
+[2026-03-14 10:00:00] production.INFO: Sent {"message":"Sherlock §, your order failed"}
+[2026-03-14 10:00:00] production.ERROR: Sync failed {"error":"The login of § timed out"}
+[2026-03-14 10:00:00] production.ERROR: Import failed⏎in row 7 {"who":"§"}
+[2026-03-14 10:00:00] production.ERROR: Import failed⏎⏎Exit Code: 1⏎ {"who":"§"} []
+[2026-03-14 10:00:00] production.ERROR: Import failed⏎in row 7 ["Dana","§"]
+1064 You have an error in your SQL syntax; check the manual for the right syntax to use near 'Neil', '§')' at line 1
+the right syntax to use near 'a⏎§)' at line 2
+the right syntax to use near '§, cut short
+1292 Truncated incorrect DOUBLE value: 'James' §' (Connection: mysql, SQL: select 1)
+1366 Incorrect string value: '§' for column 'name' at row 1
+Cannot insert duplicate key in object 'dbo.users'. The duplicate key value is (7, §). (Connection: sqlsrv)
+String or binary data would be truncated in table 'users', column 'name'. Truncated value: '§'.
+Conversion failed when converting the nvarchar value '§' to data type int.
+ERROR:  syntax error at or near "§"
+ERROR:  date/time field value out of range: "§"
+(Connection: mysql, SQL: select count(*) as aggregate from `users` where `phone` = §)
+(Connection: mysql, SQL: select exists(select * from `users` where `phone` = §) as `exists`)
+Client error: `POST https://api.example.com/a` resulted in a `422 Unprocessable` response:⏎{"name":"§"}
+resulted in a `422 Unprocessable` response:⏎{"errors":{"name":["§ is taken"]},"to":"12 § (truncated...)
+resulted in a `400 Bad Request` response:⏎{⏎  "error": {⏎    "message": "No such customer: §"⏎  }⏎}
+resulted in a `400 Bad Request` response:⏎<?xml version="1.0"?>⏎<Error><Message>§</Message> (truncated...)
+resulted in a `400 Bad Request` response:⏎Unknown customer §
+HTTP request returned status code 422:⏎[{"name":"§"}]
+HTTP request returned status code 422: {"name": "§"}
+HTTP request returned status code 422:⏎HTTP/1.1 422 Unprocessable⏎Server: nginx⏎⏎{"name":"§"}
+{"exception":"[object] (E(code: 0): HTTP request returned status code 422:⏎{\"name\":\"§\"}⏎ at /a.php:3)
+{"message":"HTTP request returned status code 422:\n{\n  \"name\": \"§\"\n}\n","level":400}
+The command "zip -P § /tmp/a.zip /tmp/a" failed.
+The process "'7z' 'a' '-p§' 'a.7z'" exceeded the timeout of 60 seconds.
+The command "'/usr/bin/php' 'artisan' 'user:add' '§'" failed.
+(ProcessFailedException(code: 0): The command \"gpg \"§\" a.txt\" failed.
+The command "PIN=§ unlock" failed.
+The command "unzip -P § cut short
+> AUTH PLAIN §==
+Failed to authenticate: "AUTH XOAUTH2 §" was refused
+GET https://api.example.com/login?u=dana&p=§ timed out
+callback&p=x&code=§
+posted p=§&code=x
+for https:\/\/api.example.com\/?q=a\/§&amp;n=§
 """.strip().splitlines()
 
 EVIDENCE = r"""
@@ -357,6 +400,25 @@ www-data 4121 0.0 1.2 312456 45120 ?  S  10:00  0:01 php artisan queue:work
 [2026-03-04 10:00:00] local.WARNING: Slow job {"job":"App\\Jobs\\Send","queue":"mail","duration_ms":3009,"timeout":60}
 [2026-03-04 10:00:00] production.ERROR: Sync failed {"error":"cURL error 28: Operation timed out","retry":true}
 {"message":"Boom","context":{"exception":{"class":"E","message":"Boom","code":0,"file":"/srv/Job.php:3"}},"extra":{}}
+[2026-03-04 10:00:00] production.ERROR: Job failed {"error":"Class \"App\\Jobs\\X\" does not exist"}
+[2026-03-04 10:00:00] production.ERROR: Job failed {"message":"App\\Jobs\\X has timed out."}
+[2026-03-04 10:00:00] production.ERROR: Job failed {"reason":"Connection refused [tcp://127.0.0.1:6379]"}
+[2026-03-04 10:00:00] production.CRITICAL: Job timed out {"timeout":60,"app":"Acme Shop","environment":"staging"}
+[2026-03-04 10:00:00] production.ERROR: Boom⏎worker-1  | {"level":"info","message":"Started"}
+[2026-03-04 10:00:00] production.ERROR: Boom⏎    command: ["php", "artisan", "queue:work"]
+[2026-03-04 10:00:00] production.ERROR: Boom⏎    "State": {⏎        "Status": "exited"⏎    }
+worker-9e107d9d372bb6826bd81d3542a419d6:worker-9e107d9d372bb6826bd81d3542a419d6_00   FATAL   Exited too quickly
+2026-03-04 10:00:00,120 WARN exited: worker-9e107d9d372bb6826bd81d3542a419d6_00 (exit status 255; not expected)
+2026-03-04 10:00:00,120 INFO gave up: shop-9e107d9d372bb6826bd81d3542a419d6 entered FATAL state
+shop-9e107d9d372bb6826bd81d3542a419d6:shop-9e107d9d372bb6826bd81d3542a419d6_00   FATAL   Exited too quickly
+resulted in a `429 Too Many Requests` response:⏎{"error":{"code":"rate_limit","message":"Too many requests"}}
+resulted in a `500 Oops` response:⏎[2026-03-04 10:00:00] production.ERROR: App\Jobs\Send has timed out.
+resulted in a `500 Oops` response:⏎  2026-03-04 10:00:00 App\Jobs\Send ... 6s FAIL
+The process "'/usr/bin/php' 'artisan' 'queue:work' '--once' '--tries=1'" exceeded the timeout of 60 seconds.
+The command "horizon:work" does not exist.
+250-AUTH PLAIN LOGIN
+GET /horizon/api/jobs?queue=mail&page=2
+cd /srv/app&&APP_ENV=production php artisan queue:work 2>&1
 """.strip().splitlines()
 
 
@@ -452,6 +514,22 @@ def test_nothing_that_a_database_refuses_is_left_even_as_an_escape(escape, recor
     cleaned = clean_text(record.replace("§", escape))
     assert b"\0" not in cleaned.encode()
     assert not re.search(r"(?i)\\u(0000|d[89a-f])", cleaned)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ('a.ERROR: x {"error":"Mail to § timed out"}', 'a.ERROR: x {"error":"[redacted] timed out"}'),
+        ("a.INFO: Imported [[7,4021],[8,4022]]", "a.INFO: Imported [[[redacted],[redacted]],[[redacted],[redacted]]]"),
+        ('The command "zip -P § a.zip" failed.', 'The command "zip [redacted]" failed.'),
+        (
+            '{"message":"request returned status code 500:\\n{\\"a\\":\\"§ (truncated...)\\n","level":400}',
+            '{"message":"request returned status code 500:\\n{\\"a\\":\\"[redacted] (truncated...)\\n","level":400}',
+        ),
+    ],
+)
+def test_what_the_diagnosis_needs_stays_beside_the_data(text, kept):
+    assert redact(spelled(text)) == kept
 
 
 def test_an_escaped_emoji_survives():

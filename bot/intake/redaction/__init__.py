@@ -7,7 +7,7 @@ literal; to stay linear, whatever looks around a match is bounded, or is not loo
 from collections.abc import Callable, Iterable, Iterator
 
 from bot.intake.pieces import PIECE_SIZE
-from bot.intake.redaction import context, credentials, data, settings, shapes
+from bot.intake.redaction import context, credentials, data, quoted_data, settings, shapes
 from bot.intake.redaction.spans import MARK, Span
 from bot.intake.redaction.views import Views
 from bot.lazy_regex import regex
@@ -20,6 +20,7 @@ _FINDERS: list[Callable[[Views], Iterator[Span]]] = [
     credentials.headers,
     credentials.command_arguments,
     credentials.redis_logins,
+    credentials.mail_logins,
     credentials.private_keys,
     data.email_addresses,
     data.sql_values,
@@ -28,6 +29,9 @@ _FINDERS: list[Callable[[Views], Iterator[Span]]] = [
     data.payload_data,
     data.call_arguments,
     context.context_values,
+    quoted_data.response_bodies,
+    quoted_data.process_arguments,
+    quoted_data.query_values,
     shapes.card_numbers,
     shapes.ibans,
     shapes.phone_numbers,

@@ -88,6 +88,7 @@ _REDIS_LOGINS = [
 _ACL_PASSWORDS = regex(r"setuser[^\n>]{1,200}+>([^\s\"']++(?: >[^\s\"']++)*+)")
 _BEFORE_AUTH = regex(rf"{ROW_PREFIX}|.*(?:\d\]?> ?|(?:redis|valkey)-cli .*|(?i:hello) \d |[\"'`])")
 _NO_PASSWORD = regex(r"fail|error|called|command|required|<password>|\W*redacted")
+_MAIL_LOGIN = regex(r"auth (?:plain|login|xoauth2|oauthbearer|cram-md5|ntlm) ([\w+/]{4,}+=*)")
 _KEY_HEADER = regex(r"private ?key(?: block)?-{2,5}+")
 _KEY_ON_ONE_ROW = regex(r"(?:\\+[nr/]|[\w+/= ])++")
 _KEY_ROW = regex(
@@ -142,6 +143,14 @@ def redis_logins(views: Views) -> Iterator[Span]:
             is_command = is_command or bool(_BEFORE_AUTH.fullmatch(row_before(views.text, found.start())))
             if is_command and not _NO_PASSWORD.match(found[1]) and not EVIDENCE.search(found[1]):
                 yield start, end
+
+
+def mail_logins(views: Views) -> Iterator[Span]:
+    """Base64 has both kinds of letter, unlike "failed" or the next mechanism in a server's list."""
+    for found in views.matches(_MAIL_LOGIN):
+        word = views.text[slice(*found.span(1))]
+        if not (word.islower() or word.isupper()):
+            yield from with_wrapped_rest(views.text, found.span(1))
 
 
 def private_keys(views: Views) -> Iterator[Span]:

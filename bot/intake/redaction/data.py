@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.intake.redaction.spans import EVIDENCE, ROW_PREFIX, Span, row_before, row_end, without_prefixes
+from bot.intake.redaction.spans import EVIDENCE, MARK, ROW_PREFIX, Span, row_before, row_end, without_prefixes
 from bot.intake.redaction.views import Views
 from bot.lazy_regex import regex
 
@@ -29,13 +29,22 @@ _STATEMENTS = [
         r"identified (?:with \w+ )?by (?=')",
     )
 ]
+# The value may hold quotes of its own, and the row may have been cut short.
+_QUOTED_VALUE = r"""([^\n]{1,400}?)(?:'(?: for | to data | \(| (?:at|in) \\?/|\.? *+$|\. |\\*+")|$)"""
 _COMPLAINTS = [
-    regex(pattern)
+    regex(pattern, re.MULTILINE)
     for pattern in (
-        r"Duplicate entry '([^\n]{1,400}?)' for key",
+        rf"Duplicate entry '{_QUOTED_VALUE}",
         r"Key \([^()\n]{1,200}\)=\(([^\n]{1,400}?)\) (?:already|is )",
         r"Failing row contains \(([^\n]{1,4000}?)\)\.",
-        r"Incorrect \w+ value: '([^\n]{1,400}?)' for column",
+        rf"ncorrect [\w ]{{1,30}} value: '{_QUOTED_VALUE}",
+        rf"Truncated value: '{_QUOTED_VALUE}",
+        rf"converting the \w+ value '{_QUOTED_VALUE}",
+        r"near '((?s:.{1,400}?)(?=' at line \d)|[^\n]{1,400}?(?='\. \(|$))",
+        r"near \\*\"([^\"\\\n]++)",
+        r"The duplicate key value is \(([^\n]{1,400}?)(?:\)\.|$)",
+        r"value \\*\"([^\"\\\n]++)\\*\" is out of range",
+        r"value out of range: \\*\"([^\"\\\n]++)",
         r"invalid input (?:syntax|value) for [\w ]{1,40}: \\*\"([^\"\\\n]++)",
         r"bindings\\*\": ?\[((?:\[redacted\]|[^\]\n])++)",
     )
@@ -108,7 +117,7 @@ def _end_of_query(text: str, position: int) -> int:
     while (stop := _AFTER_QUERY.search(text, position)) and stop[0] != ")":
         row = text[position : stop.start()].rstrip()
         depth += row.count("(") - row.count(")")
-        if depth <= 0 and row.endswith(")"):
+        if (depth <= 0 and row.endswith(")")) or row.endswith(f"{MARK})"):
             return position + len(row) - 1
         next_row = text[stop.start() : row_end(text, stop.end())]
         if (

@@ -45,11 +45,16 @@ _ID_FOLLOWS = regex(
          | \b(?:id|uuid|job_?id|job\ id|job|container(?:[ _]?id)?|commit|revision|sha\d*)\W{1,6}
          | (?:docker|containerd|cri-o|crio|libpod)(?:://|[ -])
          | queue:(?:retry|forget)[ ]
+         | \b(?:spawned|success|exited|stopped|gave[ ]up|program|group):[ ]?'? | \b(?:killing|waiting[ ]for)[ ]'?
     )\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ID_WITH_ITS_KIND = regex(r"docker|containerd|crio|libpod|kubepods|ecs/")
-_ID_PRECEDES = regex(r"[ .]+(?:[\d.,]+m?s +)?(?:RUNNING|DONE|FAIL)\b| {2,}\S+ {2,}\\*\"|\.(?:php|scope|slice)\b")
+_ID_WITH_ITS_KIND = regex(r"docker|containerd|crio|libpod|kubepods|ecs/|(?:worker|queue|horizon|daemon)s?[_-]")
+_ID_PRECEDES = regex(
+    r"""(?::[\w.-]++)?[ .]+(?:[\d.,]+m?s[ ]+)?(?:RUNNING|DONE|FAIL|STARTING|BACKOFF|FATAL|EXITED|STOPP(?:ED|ING))\b
+      | [ ]{2,}\S+[ ]{2,}\\*" | \.(?:php|scope|slice|service)\b""",
+    re.VERBOSE,
+)
 
 _URL = regex(r"https?:\\?/\\?/[^\s/\\\"'<>]++((?:[^\s\"'<>\\]|\\++/)++)")
 _URL_PART = regex(r"[A-Za-z0][\w-]{15,}+")
@@ -97,7 +102,7 @@ def phone_numbers(views: Views) -> Iterator[Span]:
 
 
 def random_tokens(views: Views) -> Iterator[Span]:
-    """But for the ids of jobs and containers and the names of classes, which their place shows."""
+    """But for the ids of jobs and containers and the names of classes and programs, which their place shows."""
     words = set(views.shapes.encode().translate(_ONLY_TOKENS).split())
     tokens = {word.decode() for word in words if len(word) >= _SHORTEST_TOKEN and _is_token(word.decode())}
     for run in _LONG_RUN.finditer(views.zeroed) if tokens else ():

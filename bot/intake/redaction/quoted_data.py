@@ -1,0 +1,79 @@
+"""What an error quotes of the work that failed: a response's body, a command, a query string."""
+
+import re
+from collections.abc import Iterator
+
+from bot.intake.redaction.error_words import all_but_the_error
+from bot.intake.redaction.json_values import LONGEST, NEXT_ENTRY, is_kept, json_values
+from bot.intake.redaction.spans import EVIDENCE, ROW_PREFIX, Span
+from bot.intake.redaction.views import Views
+from bot.lazy_regex import regex
+
+_BREAK = rf"(?:\n{ROW_PREFIX}|(?:\\++r)?\\++n)"
+_HEADERS = rf"(?:HTTP\\*/\d.{{0,{LONGEST}}}?{_BREAK}{{2}})?+"
+_BODIES = [
+    regex(rf"{lead_in}:(?!\n{NEXT_ENTRY})(?:{_BREAK}| ){_HEADERS}", re.DOTALL)
+    for lead_in in (r"` response", r"request returned status code \d{3}")  # Guzzle; Laravel's client
+]
+_AFTER_BODY = rf"""[ ]\(truncated\.\.\.\) | {_BREAK}(?:[ ]?(?:at|in)[ ](?:\\*/|[A-Z]:\\)|\[stacktrace|Stack[ ]trace:)
+                 | \n{NEXT_ENTRY} | \Z"""
+_END_OF_JSON = regex(
+    rf"""{_AFTER_BODY} | \n{ROW_PREFIX}(?![][{{}}]|\\*+") | (?<=[]}}]){_BREAK}(?![] }}])""", re.VERBOSE
+)
+_END_OF_TEXT = regex(rf"""{_AFTER_BODY} | \n(?!{ROW_PREFIX}<) | (?:\\++n)?(?:",|[ ]\{{\\*+")""", re.VERBOSE)
+_FIRST_QUOTE = regex(r'(\\*+)"')
+
+_COMMANDS = [
+    regex(
+        rf"""{lead_in}[ ]\\*+"
+             (?:[^\s="]++(?:[ ]\S*artisan\S*+[ ](?P<artisan>[^\s"]++))?+(?=[ "]))?+[ ]?  # the program stays
+             (?P<arguments>.*?)(?=\\*+"[ ](?:failed|exceeded|does[ ]not|is[ ])|$)""",
+        re.VERBOSE | re.MULTILINE,
+    )
+    for lead_in in ("The[ ]command", "The[ ]process")
+]
+_WORKER_COMMAND = regex(r"'?(?:queue:|horizon|schedule:)")
+
+_KEY = r"[\w.%\[\]-]{1,80}+"
+_VALUE = r"""(?:\[redacted\]|[^\s&"'`<>\\)\]]|\\++/)++"""
+_NEXT_KEY = rf"&(?<!&&)(?:amp;)?({_KEY})="
+_PARAMETERS = [regex(rf"\?({_KEY})=({_VALUE})"), regex(rf"{_NEXT_KEY}({_VALUE})")]
+_FIRST_OF_A_FORM = regex(rf"""(?<![^\s"'])({_KEY})=({_VALUE})(?={_NEXT_KEY})""")
+
+
+def response_bodies(views: Views) -> Iterator[Span]:
+    text = views.text
+    for pattern in views.possible(_BODIES):
+        position = 0
+        while lead_in := pattern.search(text, position):
+            start = lead_in.end()
+            is_json = text.startswith(("{", "["), start) and not text.startswith("[redacted]", start)
+            end = (_END_OF_JSON if is_json else _END_OF_TEXT).search(text, start, start + LONGEST)
+            position = end.start() if end else start
+            if is_json:
+                yield from ((start + first, start + last) for first, last in _json_body(text[start:position]))
+            elif text.startswith("<", start) or not EVIDENCE.search(text, start, position):
+                yield from all_but_the_error(text, start, position)
+
+
+def _json_body(body: str) -> Iterator[Span]:
+    quote = _FIRST_QUOTE.search(body)
+    yield from json_values(body, 1, len(quote[1]) if quote else 0)
+
+
+def process_arguments(views: Views) -> Iterator[Span]:
+    """A worker's own command stays whole, since its options are evidence."""
+    for pattern in views.possible(_COMMANDS):
+        for found in pattern.finditer(views.text):
+            if not _WORKER_COMMAND.match(found["artisan"] or ""):
+                yield found.span("arguments")
+
+
+def query_values(views: Views) -> Iterator[Span]:
+    has_form = _PARAMETERS[1].search(views.shapes)
+    for pattern in [*_PARAMETERS, _FIRST_OF_A_FORM] if has_form else _PARAMETERS[:1]:
+        for found in pattern.finditer(views.text):
+            key, value = found[1], found[2].rstrip(".,;:")
+            is_small_number = len(value) <= 2 and value.isdigit()
+            if not (is_small_number or is_kept(key, value)):
+                yield found.start(2), found.start(2) + len(value)
