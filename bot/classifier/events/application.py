@@ -51,6 +51,8 @@ class JobEvent(Event):
 @event_class
 class JobTimedOut(JobEvent):
     seconds: int | None = None
+    waited_in: str = ""
+    """Where the trace shows the job when its time ran out, as in "an SMTP call at app/Jobs/Remind.php:31"."""
 
 
 @event_class
@@ -92,6 +94,12 @@ class Error(JobEvent):
     """False in a web request; None where the line does not show who wrote it."""
     about: str = ""
     """For BACKEND, the store that is gone. For POLL, what could not be done, as in "fetch jobs"."""
+    kind: str = ""
+    """For BACKEND and POLL, the finding's kind, such as `redis` or `lock_conflict`."""
+    is_systems: bool = False
+    """The shell's or a server's own words. Errors around it are likely to be its consequences."""
+    command: str = ""
+    """The artisan command that met it, where that is shown and is no worker."""
 
 
 @event_class

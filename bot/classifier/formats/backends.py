@@ -9,8 +9,9 @@ from bot.classifier.text.line import Line
 
 FORMAT = Format(in_entries=True)
 
+_LOCK_CONFLICT = r"(?i)(?:database|table) is locked|deadlock|lock wait|lock timeout|obtain lock|could not serialize"
 _REFUSALS = (
-    r"(?i)is locked|deadlock|lock wait|lock timeout|obtain lock|could not serialize|find driver|denied|read.?only"
+    rf"{_LOCK_CONFLICT}|is locked|find driver|denied|read.?only"
     r"|disk|is full|crashed|unable to open|does not exist\. Ensure|column 'attempts'|reserved_at"
 )
 _POLL_FRAME = (
@@ -30,7 +31,7 @@ _LINES_OF_A_POSTGRES_ERROR = 6
     samples=["READONLY You can't write against a read only replica.", "NOAUTH Authentication required."],
 )
 def redis_refuses(line: Line, match: Match) -> Events:
-    yield error(line, Fault.POLL, gist(match[0].partition(". ")[0]), _FETCH)
+    yield error(line, Fault.POLL, gist(match[0].partition(". ")[0]), _FETCH, "redis")
 
 
 @FORMAT.reads(
@@ -77,11 +78,11 @@ def sqs_error(line: Line, match: Match) -> Events:
     code = re.search(r"([\w.]{1,80}+)\s\(client\)|(?:<Code>|amazonaws\.sqs#)([\w.]{1,80})", text)
     if not status and not code:
         failure = re.search(r"cURL error \d+: [^(:\n]{1,80}|(?<=resulted in a `)[\w ]{1,40}", text)
-        yield error(line, Fault.BACKEND, failure[0].strip() if failure else "", "SQS")
+        yield error(line, Fault.BACKEND, failure[0].strip() if failure else "", "SQS", "sqs")
         return
     answer = ", ".join(filter(None, [status and status[1], code and (code[1] or code[2])]))
     unset = "; the queue's URL still has the placeholder your-account-id" if "your-account-id" in text else ""
-    yield error(line, Fault.POLL, f"SQS answered {answer}{unset}", _SQS_ACTIONS[match[1]])
+    yield error(line, Fault.POLL, f"SQS answered {answer}{unset}", _SQS_ACTIONS[match[1]], "sqs")
 
 
 @FORMAT.reads(
@@ -122,7 +123,7 @@ def socket_error(line: Line, match: Match) -> Events:
 def queue_table_missing(line: Line, match: Match) -> Events:
     """Each poll reads the restart signal from the cache, then reserves a row of the jobs table."""
     if re.search(r"SQLSTATE|\((?:Connection|SQL): ", match.string):
-        yield error(line, Fault.POLL, _reason(match.string), _FETCH)
+        yield error(line, Fault.POLL, _reason(match.string), _FETCH, "missing_table")
 
 
 @FORMAT.reads(
@@ -137,7 +138,8 @@ def queue_query_refused(line: Line, match: Match) -> Events:
     text = match.string if first is line else first.message
     if re.search(_REFUSALS, text[:HEAD].partition("SQL: ")[0]):
         action = {"delete from": _REMOVE, "insert into": _PUT}.get(match["change"], _FETCH)
-        yield error(first, Fault.POLL, _reason(text), action)
+        kind = "lock_conflict" if re.search(_LOCK_CONFLICT, text[:HEAD]) else "database"
+        yield error(first, Fault.POLL, _reason(text), action, kind)
 
 
 def _first_line_of_the_query_error(line: Line) -> Line:
@@ -159,16 +161,16 @@ def raised_while_polling(line: Line, match: Match) -> Events:
     # A job's alarm can go off while the job is being removed.
     if frame and not (frame["removal"] and re.search("timed out|too many times", line.message[:HEAD])):
         has_words = line.taken or is_entry(line.message) or re.search(r"(?:Exception|Error): ", line.message[:400])
-        yield error(
-            line, Fault.POLL, _reason(line.message) if has_words else "", _REMOVE if frame["removal"] else _FETCH
-        )
+        words = _reason(line.message) if has_words else ""
+        kind = "lock_conflict" if re.search(_LOCK_CONFLICT, words) else ""
+        yield error(line, Fault.POLL, words, _REMOVE if frame["removal"] else _FETCH, kind)
 
 
 def _gone(line: Line, store: str) -> Error:
     """A heading that is only the exception's class has its words on the next line."""
     is_heading = re.fullmatch(r"\W*+[\w\\]+Exception\W*+", line.message[:400])
     words = next((below.message for below in line.following(1) if below.at is None), "") if is_heading else line.message
-    return error(line, Fault.BACKEND, _reason(words), store)
+    return error(line, Fault.BACKEND, _reason(words), store, store.removeprefix("the ").lower())
 
 
 def _reason(message: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from bot.classifier.events.application import Fault, StrayError
-from bot.classifier.formats.entries import WORKER_NAME, WORKERS_OUTPUT, error, gist, in_worker
+from bot.classifier.formats.entries import ARTISAN_COMMAND, WORKER_NAME, WORKERS_OUTPUT, error, gist, in_worker
 from bot.classifier.formats.exceptions import THROWN, read_report
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
@@ -25,7 +25,7 @@ _LINES_TO_THE_PLACE = 12
     samples=["deploy@web1:~/shop$ tail -n 20 storage/logs/worker.log", "==> /var/log/shop-queue.err <=="],
 )
 def command_above(line: Line, match: Match) -> Events:
-    """Notes whether the lines below are a worker's output."""
+    """Notes whether the lines below are a worker's output, or that of another artisan command."""
     command = match["command"]
     is_log = line.message.startswith("==>") or re.search(_PRINTS_A_LOG, command)
     # The name must be the log's own, and not that of a folder or of what is searched for.
@@ -33,6 +33,8 @@ def command_above(line: Line, match: Match) -> Events:
     names = names[-1:] if "grep" in names else names
     is_workers = re.search(_RUNS_A_WORKER, command) or (is_log and re.search(WORKER_NAME, " ".join(names)))
     line.notes[WORKERS_OUTPUT] = "yes" if is_workers else ""
+    artisan = None if is_workers else re.search(r"\bartisan ([a-z][\w:-]{1,60})", command)
+    line.notes[ARTISAN_COMMAND + line.origin] = artisan[1] if artisan else ""
     return ()
 
 

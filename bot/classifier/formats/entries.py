@@ -12,6 +12,8 @@ HEAD = 4000
 """How much of a message can be the error's own words."""
 WORKERS_OUTPUT = "output of a worker"
 """The note that the command above a line runs a worker, or prints a worker's log."""
+ARTISAN_COMMAND = "artisan command of "
+"""With a line's prefix added, the note that names the artisan command above it."""
 WORKER_NAME = r"(?i:(?<!k)(?<!service-)worker|queue|horizon)"
 
 _FRAMEWORK_CLASS = (
@@ -30,6 +32,7 @@ _IN_WORKER = regex(
     r"|queue:(?:work|listen)|Horizon[/\\]{1,2}(?:Console[/\\]{1,2}(?:Work|Horizon|Supervisor)Command|MasterSupervisor|Supervisor\b)"
     r"|horizon(?::work|:supervisor\b|/src/(?:Master)?Supervisor\.php)|artisan horizon(?![\w:])"
 )
+_COMMAND_FRAME = regex(r"/(?:(horizon/src/Console)|app/Console/Commands)/(\w{1,60}?)(?:Command)?\.php\(")
 _BEFORE_THE_WORDS = regex(
     r'^ *(?:(?:(?:\S+ )?\S+: +)??[\w-]+\.[A-Z]{4,9}: |ERROR: |\{"message":")?'
     r"(?:Uncaught |Next )?(?:(?:\w+\\+)+(?=\w+ *: ))?"
@@ -46,6 +49,11 @@ _WORDS_AT_THE_END = 60
 def is_entry(message: str) -> bool:
     """Whether a logger wrote this, as a line or as JSON."""
     return bool(re.match(r' *+(?:[\w-]{1,40}\.[A-Z]{4,9}: |\{.{0,40}")', message))
+
+
+def is_source_code(line: Line) -> bool:
+    """Whether this is one of the numbered lines of code that the console shows under an error."""
+    return bool(re.match(r"\W*+\d{1,5}+ ?[▕│|] ", line.text))
 
 
 def dated(line: Line) -> Line:
@@ -103,8 +111,17 @@ def in_worker(line: Line) -> bool | None:
     return True if line.source.notes.get(WORKERS_OUTPUT) and not is_entry(line.message) else None
 
 
-def error(line: Line, fault: Fault, detail: str = "", about: str = "") -> Error:
-    return Error(dated(line), job_behind(line), fault, detail, in_worker(line), about)
+def other_command(line: Line) -> str:
+    """The artisan command that an error's frames or the command above it show, such as `horizon:snapshot`."""
+    if frame := _COMMAND_FRAME.search(line.message + line.trace):
+        return f"horizon:{frame[2].lower()}" if frame[1] else frame[2]
+    return "" if is_entry(line.message) else line.source.notes.get(ARTISAN_COMMAND + line.origin, "")
+
+
+def error(line: Line, fault: Fault, detail: str = "", about: str = "", kind: str = "") -> Error:
+    by_a_worker = in_worker(line)
+    command = other_command(line) if by_a_worker is None else ""
+    return Error(dated(line), job_behind(line), fault, detail, by_a_worker, about, kind, command=command)
 
 
 def gist(message: str) -> str:

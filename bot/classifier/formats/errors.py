@@ -8,6 +8,7 @@ from bot.classifier.events.configuration import Setting
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited
 from bot.classifier.formats import backends
+from bot.classifier.formats.alarm import ALARM_HANDLER, waited_in
 from bot.classifier.formats.entries import (
     CLASS,
     HEAD,
@@ -60,15 +61,15 @@ def _payload_timeout(line: Line, job: str | None) -> Events:
 def timed_out(line: Line, match: Match) -> Events:
     # A person may write "SendMail has timed out again".
     if "\\" in match[1] or "Exception" in match.string or match.string.startswith(".", match.end()):
-        yield JobTimedOut(dated(line), _job_in(match))
+        yield JobTimedOut(dated(line), _job_in(match), waited_in=waited_in(line.trace))
         yield from _payload_timeout(line, _job_in(match))
 
 
 @FORMAT.reads(rf"{_JOB} has been attempted too many times", "too many times")
 def attempts_used_up(line: Line, match: Match) -> Events:
     # Old versions give a timeout this message too, but then the trace shows the alarm's handler.
-    if re.search(r"Queue\\{1,2}Worker->Illuminate\\{1,2}Queue\\{1,2}\{closure\}", line.trace[:HEAD]):
-        yield JobTimedOut(dated(line), _job_in(match))
+    if ALARM_HANDLER.search(line.trace[:HEAD]):
+        yield JobTimedOut(dated(line), _job_in(match), waited_in=waited_in(line.trace))
     else:
         is_old = re.search("run too long|may have previously", " ".join([line.message, *line.rejoined]))
         yield AttemptsUsedUp(dated(line), _job_in(match), or_timed_out=bool(is_old))

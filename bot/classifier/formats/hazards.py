@@ -3,7 +3,7 @@
 import re
 
 from bot.classifier.events.queues import Danger, Hazard
-from bot.classifier.formats.entries import HEAD, WORKERS_OUTPUT, dated, in_worker, single_slashes
+from bot.classifier.formats.entries import HEAD, WORKERS_OUTPUT, dated, in_worker, is_source_code, single_slashes
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 
@@ -44,7 +44,8 @@ def disk_full(line: Line, match: Match) -> Events:
     ],
 )
 def log_not_writable(line: Line, match: Match) -> Events:
-    if not re.search(_NO_SPACE, match.string[:HEAD]):
+    # The console's report also quotes the line of Monolog's source that threw, with %s for the path.
+    if not re.search(_NO_SPACE, match.string[:HEAD]) and not is_source_code(line):
         yield Hazard(dated(line), Danger.LOG_NOT_WRITABLE, match[1] or match[2] or "")
 
 

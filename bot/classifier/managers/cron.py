@@ -11,7 +11,7 @@ def commands(target: Target | None) -> Commands:
     return Commands(definition="crontab -l | grep artisan")
 
 
-MANAGER = Manager("cron", commands, services="crond?", starts_short_runs=True, may_lack_sudo=True)
+MANAGER = Manager("cron", commands, services="crond?", starts_short_runs=True)
 FORMAT = Format()
 
 

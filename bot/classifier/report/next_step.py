@@ -74,9 +74,8 @@ def _collector(incident: Incident, lead: Cause, standing: Standing) -> NextStep:
         return NextStep(ask, f"{COLLECTOR} | {shell}", is_collector=True)
     manager = manager_of(incident, program)
     in_containers = manager is not None and manager.runs_containers
-    run = "sh collector.sh" if in_containers or (manager and manager.may_lack_sudo) else "sudo sh collector.sh"
     place = "a running container of the app" if in_containers else "the app's folder"
-    ask = f"{purpose}, run the collector ({run}) in {place} and send its output."
+    ask = f"{purpose}, run the collector (sh collector.sh) in {place} and send its output."
     return NextStep(ask, f"{COLLECTOR} > collector.sh", is_collector=True)
 
 
