@@ -28,7 +28,10 @@ _LINES_OF_A_POSTGRES_ERROR = 6
     r"\b(?:MISCONF (?:Redis|Errors)|READONLY You can|OOM command not allowed|NOAUTH Auth|WRONGPASS invalid"
     r"|CLUSTERDOWN The|ERR max number of clients).{0,400}",
     *("MISCONF ", "READONLY ", "OOM command", "NOAUTH ", "WRONGPASS ", "CLUSTERDOWN ", "max number of clients"),
-    samples=["READONLY You can't write against a read only replica.", "NOAUTH Authentication required."],
+    samples={
+        "READONLY You can't write against a read only replica.": Fault.POLL,
+        "NOAUTH Authentication required.": Fault.POLL,
+    },
 )
 def redis_refuses(line: Line, match: Match) -> Events:
     yield error(line, Fault.POLL, gist(match[0].partition(". ")[0]), _FETCH, "redis")
@@ -40,7 +43,11 @@ def redis_refuses(line: Line, match: Match) -> Events:
     rf"|Connection (?:refused|timed out) \[(?:tcp|tls|unix):|Redis(?:Cluster)?Exception{NOT_IN_CODE}",
     *("read error", "Redis", "Error while ", "Predis", "Connection refused", "timed out"),
     is_code=True,
-    samples=["Redis server went away", "Connection refused [tcp://cache:6379]", "read error on connection to cache"],
+    samples={
+        "Redis server went away": Fault.BACKEND,
+        "Connection refused [tcp://cache:6379]": Fault.BACKEND,
+        "read error on connection to cache": Fault.BACKEND,
+    },
 )
 def redis_gone(line: Line, match: Match) -> Events:
     if not re.search(r"WRONGTYPE|ERR (?:syntax|wrong|value|Error running)", match.string):
@@ -54,7 +61,7 @@ def redis_gone(line: Line, match: Match) -> Events:
     r"|PDO(?:Statement)?::\w{1,20}\(\): (?:SSL: |[Ss]end of \d)|Packets out of order\. "
     r"|Error while sending \w{1,20} packet",
     *("SQLSTATE[", "gone away", "Lost connection to", "PDO::", "PDOStatement::", "Packets out", "Error while sending"),
-    samples=["MySQL server has gone away", "SQLSTATE[HY000] [2002] Connection refused"],
+    samples={"MySQL server has gone away": Fault.BACKEND, "SQLSTATE[HY000] [2002] Connection refused": Fault.BACKEND},
 )
 def database_gone(line: Line, match: Match) -> Events:
     yield _gone(line, "the database")
@@ -63,10 +70,10 @@ def database_gone(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r'Error executing \\?"(Receive|Delete|Change|Send)Message',
     "Error executing",
-    samples=[
-        'Error executing "ReceiveMessage" on "https://sqs.example.com/1/default"; AWS HTTP error: cURL error 6',
-        'Error executing "DeleteMessage" on "https://sqs.example.com/1/default" resulted in a `400 Bad Request`',
-    ],
+    samples={
+        'Error executing "ReceiveMessage" on "https://sqs.example/1/a"; cURL error 6': Fault.BACKEND,
+        'Error executing "DeleteMessage" on "https://sqs.example/1/a" resulted in a `400 Bad Request`': Fault.POLL,
+    },
 )
 def sqs_error(line: Line, match: Match) -> Events:
     below = [other.message[:HEAD] for other in line.following(4) if other.at is None]
@@ -93,7 +100,10 @@ def sqs_error(line: Line, match: Match) -> Events:
     *("Pheanstalk", "AMQP", "server heartbeat", "closed connection", "Channel connection"),
     *("_FORCED - ", "_REFUSED - ", "_ERROR - ", "_FOUND - ", "_FAILED - "),
     is_code=True,
-    samples=["PhpAmqpLib\\Exception\\AMQPRuntimeException: Broken pipe", "NOT_FOUND - no queue 'mail' in vhost '/'"],
+    samples={
+        "PhpAmqpLib\\Exception\\AMQPRuntimeException: Broken pipe": Fault.BACKEND,
+        "NOT_FOUND - no queue 'mail' in vhost '/'": Fault.BACKEND,
+    },
 )
 def broker_gone(line: Line, match: Match) -> Events:
     if not re.match(r"\s*use ", match.string):
@@ -103,7 +113,7 @@ def broker_gone(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Connection (?:refused|timed out)|getaddrinfo",
     *("Connection refused", "timed out", "getaddrinfo"),
-    samples=["php_network_getaddresses: getaddrinfo failed\n#0 /srv/PhpRedisConnector.php(9): Redis->connect()"],
+    samples={"getaddrinfo failed\n#0 /srv/PhpRedisConnector.php(9): Redis->connect()": Fault.BACKEND},
 )
 def socket_error(line: Line, match: Match) -> Events:
     """Some clients give the bare socket error, so only the surroundings tell it from a refused HTTP call."""
@@ -118,7 +128,7 @@ def socket_error(line: Line, match: Match) -> Events:
     r"""(?:Table '(?:[\w-]{1,64}\.)?|relation \\?")(?:jobs|cache)\\?['"] does ?n.t exist"""
     r"|(?:no such table: |Invalid object name ')(?:jobs|cache)\b",
     *("SQLSTATE[", "SQL: "),
-    samples=["SQLSTATE[HY000]: General error: 1 no such table: jobs"],
+    samples={"SQLSTATE[HY000]: General error: 1 no such table: jobs": Fault.POLL},
 )
 def queue_table_missing(line: Line, match: Match) -> Events:
     """Each poll reads the restart signal from the cache, then reserves a row of the jobs table."""
@@ -130,7 +140,7 @@ def queue_table_missing(line: Line, match: Match) -> Events:
     r"SQL: (?:(?:select (?:top 1 )?\* from|update) \W{0,2}(?:(?:queue_)?jobs|cache)"
     r"|(?P<change>delete from|insert into) \W{0,2}(?:queue_)?jobs)\b",
     "SQL: ",
-    samples=["Deadlock found when trying to get lock (SQL: delete from `jobs` where `id` = 7)"],
+    samples={"Deadlock found when trying to get lock (SQL: delete from `jobs` where `id` = 7)": Fault.POLL},
 )
 def queue_query_refused(line: Line, match: Match) -> Events:
     """An application may have a jobs table of its own, so the error must be one that any query would get."""
@@ -153,7 +163,7 @@ def _first_line_of_the_query_error(line: Line) -> Line:
 @FORMAT.reads(
     r"^",
     *("getNextJob", "LastQueueRestart", "Queue->pop", "Queue::pop", "deleteReserved"),
-    samples=["[2025-03-04 10:00:00] local.ERROR: Oops\n#0 /a/Worker.php(9): Illuminate\\Queue\\Worker->getNextJob()"],
+    samples={"local.ERROR: Oops\n#0 /a/Worker.php(9): Illuminate\\Queue\\Worker->getNextJob()": Fault.POLL},
 )
 def raised_while_polling(line: Line, match: Match) -> Events:
     """Any error at all, by its frames. A cut trace may have lost its message."""

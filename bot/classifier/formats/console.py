@@ -22,7 +22,7 @@ _LINES_TO_THE_PLACE = 12
     r"(?P<command>[\w./].{0,400})",
     *("$ ", "# ", "% ", "❯ ", "==> ", "\nsudo ", "\ntail ", "\ncat ", "\nphp ", "\ndocker ", "ctl "),
     shares_line=True,
-    samples=["deploy@web1:~/shop$ tail -n 20 storage/logs/worker.log", "==> /var/log/shop-queue.err <=="],
+    samples={"deploy@web1:~/shop$ tail -n 20 storage/logs/worker.log": None, "==> /var/log/shop-queue.err <==": None},
 )
 def command_above(line: Line, match: Match) -> Events:
     """Notes whether the lines below are a worker's output, or that of another artisan command."""
@@ -41,7 +41,7 @@ def command_above(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"(?:Composer detected issues in your platform:|^ *+(?=Your Composer dependencies require))(.{0,400})",
     *("Composer detected", "Composer dependencies"),
-    samples=["Composer detected issues in your platform:\n\nYour Composer dependencies require a PHP version >= 8.2."],
+    samples={"Composer detected issues in your platform:\n\nPHP 8.2 is required.": Fault.FATAL_ERROR},
 )
 def platform_check(line: Line, match: Match) -> Events:
     reason = match[1].strip()
@@ -53,7 +53,9 @@ def platform_check(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+(?:PHP )?(?:Fatal|Parse) error: ++(.{1,2000})",
     *("Fatal error: ", "Parse error: "),
-    samples=['PHP Fatal error:  Uncaught Error: Class "Redis" not found in /srv/app/bootstrap/app.php:9'],
+    samples={
+        'PHP Fatal error:  Uncaught Error: Class "Redis" not found in /srv/app/bootstrap/app.php:9': Fault.FATAL_ERROR
+    },
 )
 def php_fatal(line: Line, match: Match) -> Events:
     incomplete = re.search(r'incomplete object\. .{0,60}?"([\w\\]{1,200})"', match[1])
@@ -64,9 +66,7 @@ def php_fatal(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+The environment file is invalid!",
     "environment file is",
-    samples=[
-        "The environment file is invalid!\nFailed to parse dotenv file. Encountered unexpected whitespace at [a b]."
-    ],
+    samples={"The environment file is invalid!\nFailed to parse dotenv file.": Fault.FATAL_ERROR},
 )
 def invalid_environment_file(line: Line, match: Match) -> Events:
     # The next line quotes the bad value, which may be a secret.
@@ -77,7 +77,10 @@ def invalid_environment_file(line: Line, match: Match) -> Events:
     r'^ *+(?:ERROR ++)?(Could not open input file: .{1,200}|Command "(?:horizon|queue)[\w:]{0,20}" is not defined'
     r'|There are no commands defined in the "(?:horizon|queue)" namespace)',
     *("Could not open input", "is not defined", "no commands defined"),
-    samples=["Could not open input file: /srv/old/artisan", '  Command "horizon" is not defined.'],
+    samples={
+        "Could not open input file: /srv/old/artisan": Fault.FATAL_ERROR,
+        '  Command "horizon" is not defined.': Fault.FATAL_ERROR,
+    },
 )
 def command_missing(line: Line, match: Match) -> Events:
     yield error(line, Fault.FATAL_ERROR, gist(match[1]))
@@ -91,10 +94,10 @@ def command_missing(line: Line, match: Match) -> Events:
     *("ERROR  ", '" option ', "supervisor: couldn't"),
     *("not found", "No such file", "Permission denied", "error while load"),
     *("provided cwd", "\nexec ", " require(", " require_once("),
-    samples=[
-        "$ php artisan queue:work reddis\n   ERROR  The [reddis] queue connection has not been configured.",
-        "$ tail worker.log\n/bin/sh: 1: php8.1: not found",
-    ],
+    samples={
+        "$ php artisan queue:work x\n   ERROR  The [x] queue connection is not configured.": Fault.FATAL_ERROR,
+        "$ tail worker.log\n/bin/sh: 1: php8.1: not found": Fault.FATAL_ERROR,
+    },
 )
 def worker_did_not_start(line: Line, match: Match) -> Events:
     """Any command may print these, so they count only in a worker's output."""
@@ -106,7 +109,7 @@ def worker_did_not_start(line: Line, match: Match) -> Events:
     r"^ *+Running \[(?!.{0,200}queue:work)(.{1,200}?)\][ .].{0,400}FAIL$",
     "Running [",
     shares_line=True,
-    samples=["  2025-03-04 06:15:00 Running ['artisan' shop:prune] ....... 64ms FAIL"],
+    samples={"  2025-03-04 06:15:00 Running ['artisan' shop:prune] ....... 64ms FAIL": StrayError},
 )
 def scheduled_task_failed(line: Line, match: Match) -> Events:
     yield StrayError(line, f"the scheduled task {match[1]} failed")
@@ -115,7 +118,10 @@ def scheduled_task_failed(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+(?:In \S{{1,200}} line \d{{1,9}}:|\[{THROWN}(?: \(\w{{1,9}}\))?\])$",
     *(".php line ", "Exception", "Error]"),
-    samples=["In Signer.php line 27:\n\n  The key is missing", "  [InvalidArgumentException]\n  No connector for []"],
+    samples={
+        "In Signer.php line 27:\n\n  The key is missing": Fault.FATAL_ERROR,
+        "  [InvalidArgumentException]\n  No connector for []": Fault.FATAL_ERROR,
+    },
 )
 def symfony_box(line: Line, match: Match) -> Events:
     for below in line.following(1):
@@ -127,10 +133,10 @@ def symfony_box(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+{THROWN}(?:$|(?P<old> +: )\S)",
     *("Exception", "Error"),
-    samples=[
-        '   Error \n\n  Class "Ledger" not found\n\n  at app/Providers/AppServiceProvider.php:31',
-        "   ErrorException  : Undefined index: key\n\n  at /srv/app/config/app.php:12",
-    ],
+    samples={
+        '   Error \n\n  Class "Ledger" not found\n\n  at app/Providers/AppServiceProvider.php:31': Fault.FATAL_ERROR,
+        "   ErrorException  : Undefined index: key\n\n  at /srv/app/config/app.php:12": Fault.FATAL_ERROR,
+    },
 )
 def collision_report(line: Line, match: Match) -> Events:
     if match["old"]:

@@ -57,7 +57,11 @@ def _payload_timeout(line: Line, job: str | None) -> Events:
         yield Setting(line, "job_timeout", found[1].replace("null", "none"), job)
 
 
-@FORMAT.reads(rf"{_JOB} has timed out", "has timed out")
+@FORMAT.reads(
+    rf"{_JOB} has timed out",
+    "has timed out",
+    samples={"production.ERROR: App\\Jobs\\Export has timed out.": JobTimedOut},
+)
 def timed_out(line: Line, match: Match) -> Events:
     # A person may write "SendMail has timed out again".
     if "\\" in match[1] or "Exception" in match.string or match.string.startswith(".", match.end()):
@@ -65,7 +69,11 @@ def timed_out(line: Line, match: Match) -> Events:
         yield from _payload_timeout(line, _job_in(match))
 
 
-@FORMAT.reads(rf"{_JOB} has been attempted too many times", "too many times")
+@FORMAT.reads(
+    rf"{_JOB} has been attempted too many times",
+    "too many times",
+    samples={"production.ERROR: App\\Jobs\\Export has been attempted too many times.": AttemptsUsedUp},
+)
 def attempts_used_up(line: Line, match: Match) -> Events:
     # Old versions give a timeout this message too, but then the trace shows the alarm's handler.
     if ALARM_HANDLER.search(line.trace[:HEAD]):
@@ -76,7 +84,12 @@ def attempts_used_up(line: Line, match: Match) -> Events:
     yield from _payload_timeout(line, _job_in(match))
 
 
-@FORMAT.reads(rf"Queue\\{{1,4}}(Timeout|MaxAttempts)ExceededException{NOT_IN_CODE}", "ExceededException", is_code=True)
+@FORMAT.reads(
+    rf"Queue\\{{1,4}}(Timeout|MaxAttempts)ExceededException{NOT_IN_CODE}",
+    "ExceededException",
+    is_code=True,
+    samples={"Illuminate\\Queue\\MaxAttemptsExceededException": AttemptsUsedUp},
+)
 def bare_exception(line: Line, match: Match) -> Events:
     """The class alone, as in a narrow table; unless its message follows."""
     if not any(re.search("timed out|too many times", below.message) for below in line.following(2)):
@@ -84,19 +97,31 @@ def bare_exception(line: Line, match: Match) -> Events:
         yield kind(dated(line), job_named(line.message))
 
 
-@FORMAT.reads(r"Allowed memory size of (\d{1,15})? ?bytes exhausted", "Allowed memory")
+@FORMAT.reads(
+    r"Allowed memory size of (\d{1,15})? ?bytes exhausted",
+    "Allowed memory",
+    samples={"Allowed memory size of 134217728 bytes exhausted (tried to allocate 1126400 bytes)": Fault.PHP_MEMORY},
+)
 def php_memory(line: Line, match: Match) -> Events:
     yield error(line, Fault.PHP_MEMORY, f"{int(match[1]) // 2**20} MB" if match[1] else "")
     if match[1] and in_worker(line) is not False:
         yield Setting(line, "memory_limit", match[1])
 
 
-@FORMAT.reads(r"Maximum execution time of (\d{1,9})?", "Maximum execution")
+@FORMAT.reads(
+    r"Maximum execution time of (\d{1,9})?",
+    "Maximum execution",
+    samples={"  Maximum execution time of 300 seconds exceeded": Fault.EXECUTION_TIME},
+)
 def execution_time(line: Line, match: Match) -> Events:
     yield error(line, Fault.EXECUTION_TIME, f"{match[1]} s" if match[1] else "")
 
 
-@FORMAT.reads(r"exceeded the (?:idle )?timeout of (\d{1,9})(?:\.\d{1,6})? seconds", "timeout of ")
+@FORMAT.reads(
+    r"exceeded the (?:idle )?timeout of (\d{1,9})(?:\.\d{1,6})? seconds",
+    "timeout of ",
+    samples={'The process "zip a" exceeded the timeout of 300 seconds.': Fault.PROCESS_CLOCK},
+)
 def process_clock(line: Line, match: Match) -> Events:
     yield error(line, Fault.PROCESS_CLOCK, f"{match[1]} s")
     if "queue:work" in match.string and "--once" in match.string:
@@ -108,13 +133,18 @@ def process_clock(line: Line, match: Match) -> Events:
     "ProcessTimedOut",
     '" exceeded the',
     is_code=True,
+    samples={"   Symfony\\Component\\Process\\Exception\\ProcessTimedOutException": Fault.PROCESS_CLOCK},
 )
 def process_clock_without_its_message(line: Line, match: Match) -> Events:
     if not any("timeout of" in "".join(below.rejoined) + below.message for below in line.following(2)):
         yield error(line, Fault.PROCESS_CLOCK)
 
 
-@FORMAT.reads(r'has been signaled with signal \\?"?(\d{1,2})', "signaled")
+@FORMAT.reads(
+    r'has been signaled with signal \\?"?(\d{1,2})',
+    "signaled",
+    samples={'The process has been signaled with signal "9".': Exited},
+)
 def child_signaled(line: Line, match: Match) -> Events:
     if match[1] in _SIGNALS and in_worker(line) is not False:
         yield Exited(dated(line), None, signal=_SIGNALS[match[1]])
@@ -128,6 +158,7 @@ def child_signaled(line: Line, match: Match) -> Events:
     "Timed Out",
     "Idle timeout",
     "Error Fetching",
+    samples={"cURL error 28: Operation timed out after 30001 milliseconds": Fault.CLIENT_TIMEOUT},
 )
 def client_timeout(line: Line, match: Match) -> Events:
     yield error(line, Fault.CLIENT_TIMEOUT)
@@ -141,6 +172,7 @@ def client_timeout(line: Line, match: Match) -> Events:
     "imed Out",
     "timed_out",
     is_code=True,
+    samples={"production.ERROR: Timed out job App\\Jobs\\Export": JobTimedOut},
 )
 def timeout_listener(line: Line, match: Match) -> Events:
     """What an application's own JobTimedOut listener writes."""
@@ -156,6 +188,7 @@ def timeout_listener(line: Line, match: Match) -> Events:
     r' took (\d[\d,]{0,11}(?:\.\d{1,9})? ?(?:ms|milli|s|min))|Slow job.{0,400}?(?:_ms|"ms)": ?(\d{1,12})',
     " took ",
     "Slow job",
+    samples={"production.WARNING: Slow job: App\\Jobs\\Export took 51009.45ms": SlowJob},
 )
 def slow_job(line: Line, match: Match) -> Events:
     job = job_named(match.string)
@@ -164,7 +197,9 @@ def slow_job(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"undefined function [\w\\]{0,40}pcntl_|\bext-pcntl\b.{0,80}missing|pcntl_\w{1,30}\(\) has been disabled", "pcntl"
+    r"undefined function [\w\\]{0,40}pcntl_|\bext-pcntl\b.{0,80}missing|pcntl_\w{1,30}\(\) has been disabled",
+    "pcntl",
+    samples={"  Call to undefined function Illuminate\\Queue\\pcntl_async_signals()": Setting},
 )
 def no_pcntl(line: Line, match: Match) -> Events:
     yield Setting(line, "pcntl", "missing")
@@ -174,7 +209,7 @@ def no_pcntl(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Scheduled command \[.{0,400}?queue:(?:work|listen).{0,400}?\] failed with exit code \[(\d{1,3})\]",
     "Scheduled command",
-    samples=["Scheduled command ['php' 'artisan' queue:work --stop-when-empty] failed with exit code [12]."],
+    samples={"Scheduled command ['php' 'artisan' queue:work --stop-when-empty] failed with exit code [12].": Exited},
 )
 def scheduled_worker_failed(line: Line, match: Match) -> Events:
     yield Exited(dated(line), None, int(match[1]))

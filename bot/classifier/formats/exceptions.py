@@ -80,7 +80,9 @@ def _by_its_frames(line: Line, ended_a_command: bool) -> Event:
     *_OF_A_JOB_OR_COMMAND,
     in_entries=True,
     errors_only=True,
-    samples=["[2025-03-04 10:00:00] production.ERROR: No address at /srv/app/app/Jobs/Ship.php:14"],
+    samples={
+        "[2025-03-04 10:00:00] production.ERROR: No address at /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION
+    },
 )
 def logged_error(line: Line, match: Match) -> Events:
     if not isinstance(event := _by_its_frames(line, ended_a_command=False), StrayError):
@@ -92,7 +94,7 @@ def logged_error(line: Line, match: Match) -> Events:
     *(".ERROR: ", ".CRITICAL: ", ".ALERT: ", ".EMERGENCY: ", '"ERROR"', '"CRITICAL"'),
     in_entries=True,
     latest_only=True,
-    samples=["[2025-03-04 10:00:00] production.ERROR: Undefined variable $total"],
+    samples={"[2025-03-04 10:00:00] production.ERROR: Undefined variable $total": StrayError},
 )
 def other_logged_error(line: Line, match: Match) -> Events:
     yield StrayError(dated(line), gist(line.message), in_web_request=in_worker(line) is False)
@@ -102,11 +104,11 @@ def other_logged_error(line: Line, match: Match) -> Events:
     rf"^[ \"]*+(?:Uncaught |\[object\] \()?(?:{THROWN}(?:\(code: \w{{1,9}}\)| \(\w{{1,12}}\))?: \S"
     rf"|{_NAMESPACED}: .{{1,2000}} in \S{{1,300}}\.php:\d|exception '[\w\\]{{1,200}}' with message ')",
     *("Exception", "Error", ".php:"),
-    samples=[
-        "DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14",
-        'TypeError: Bad weight\n  File "/app/Jobs/Ship.php", line 14, in App\\Jobs\\Ship::handle',
-        "exception 'ErrorException' with message 'Bad weight' in /srv/app/app/Jobs/Ship.php:14",
-    ],
+    samples={
+        "DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION,
+        'TypeError: Bad weight\n  File "/app/Jobs/Ship.php", line 14, in App\\Jobs\\Ship::handle': Fault.JOB_EXCEPTION,
+        "exception 'ErrorException' with message 'Bad weight' in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION,
+    },
 )
 def bare_exception(line: Line, match: Match) -> Events:
     """As PHP turns one into text, and as failed_jobs, Horizon and Sentry show it."""
@@ -118,7 +120,7 @@ def bare_exception(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^.{{1,120}}?(?<![\w\\])(?P<report>{THROWN}: .{{1,2000}} in \S{{1,300}}\.php:\d)",
     ".php:",
-    samples=["we get this: DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14"],
+    samples={"we get this: DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION},
 )
 def exception_behind_other_words(line: Line, match: Match) -> Events:
     is_wrapped_entry = line.continues and is_entry(line.continues.message)
@@ -130,10 +132,10 @@ def exception_behind_other_words(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+(?:\[[\w -]{{1,60}}\] )?(?:\*\*|\*)?{THROWN}(?:\*\*|\*)?(?: in (?P<context>\S.{{0,300}})| \(\w{{1,12}}\))?$",
     *("Exception", "Error"),
-    samples=[
-        "**ErrorException** in **App\\Jobs\\Ship**\nBad weight\napp/Scale.php:9 - weigh",
-        "ErrorException\n/app/Jobs/Ship.php in App\\Jobs\\Ship::handle\nBad weight",
-    ],
+    samples={
+        "**ErrorException** in **App\\Jobs\\Ship**\nBad weight\napp/Scale.php:9 - weigh": Fault.JOB_EXCEPTION,
+        "ErrorException\n/app/Jobs/Ship.php in App\\Jobs\\Ship::handle\nBad weight": Fault.JOB_EXCEPTION,
+    },
 )
 def tracker_heading(line: Line, match: Match) -> Events:
     """The class on a line of its own. Bugsnag adds the job, command or route, and Sentry puts a culprit below."""
@@ -155,7 +157,7 @@ def tracker_heading(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+{_JSON_MESSAGE}",
     '"message":',
-    samples=['{\n "class": "TypeError",\n "message": "Bad weight",\n "file": "\\/srv\\/app\\/Jobs\\/Ship.php:14"\n}'],
+    samples={'{\n "message": "Bad weight",\n "file": "\\/srv\\/app\\/Jobs\\/Ship.php:14"\n}': Fault.JOB_EXCEPTION},
 )
 def indented_json(line: Line, match: Match) -> Events:
     if _fields_beside(line, r' *+"(?:file|trace|exception)": '):
@@ -167,7 +169,9 @@ def indented_json(line: Line, match: Match) -> Events:
     *_OF_A_JOB_OR_COMMAND,
     in_entries=True,
     errors_only=True,
-    samples=['{"message":"Bad weight","exception":"TypeError","file":"/srv/app/app/Jobs/Ship.php"}'],
+    samples={
+        '{"message":"Bad weight","exception":"TypeError","file":"/srv/app/app/Jobs/Ship.php"}': Fault.JOB_EXCEPTION
+    },
 )
 def json_on_one_line(line: Line, match: Match) -> Events:
     line = dated(line)
@@ -188,7 +192,7 @@ def _read_json(line: Line, message: str, frames: str) -> list[Event]:
     r"^[ *]*+(?:Error |Exception )?[Mm]essage\*{0,2}:[ *]++(.+)",
     "essage:",
     "essage*",
-    samples=["Message: Bad weight\nFile: /srv/app/app/Jobs/Ship.php\nLine: 14"],
+    samples={"Message: Bad weight\nFile: /srv/app/app/Jobs/Ship.php\nLine: 14": Fault.JOB_EXCEPTION},
 )
 def labelled_fields(line: Line, match: Match) -> Events:
     """As an application's own alert mail or chat message lists an exception."""
@@ -208,7 +212,10 @@ def _fields_beside(line: Line, label: str) -> list[str]:
     *_OF_A_JOB_OR_COMMAND,
     in_entries=True,
     errors_only=True,
-    samples=["Bad weight\n#0 /srv/app/app/Jobs/Ship.php(14): weigh()", "#7 /srv/app/app/Jobs/Ship.php(14): weigh()"],
+    samples={
+        "Bad weight\n#0 /srv/app/app/Jobs/Ship.php(14): weigh()": Fault.JOB_EXCEPTION,
+        "#7 /srv/app/app/Jobs/Ship.php(14): weigh()": Fault.CUT_TRACE,
+    },
 )
 def line_above_frames(line: Line, match: Match) -> Events:
     """Whatever stands above the first frame is the message. Above a later one, the message was cut off."""

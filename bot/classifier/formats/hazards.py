@@ -24,7 +24,7 @@ _PATH = r"""[^\s"'()\\]{1,300}+"""
     "disk is full",
     "free disk space",
     "Got error 28",
-    samples=["file_put_contents(): Write of 8192 bytes failed with errno=28 No space left on device"],
+    samples={"file_put_contents(): Write of 8192 bytes failed with errno=28 No space left on device": Danger.DISK_FULL},
 )
 def disk_full(line: Line, match: Match) -> Events:
     # The kernel gives the same error when it runs out of file watchers.
@@ -38,10 +38,10 @@ def disk_full(line: Line, match: Match) -> Events:
     "stream or file",
     "no existing directory",
     "log file failed",
-    samples=[
-        'The stream or file "/srv/app/storage/logs/a.log" could not be opened in append mode: Permission denied',
-        'There is no existing directory at "/srv/app/storage/logs" and it could not be created: Permission denied',
-    ],
+    samples={
+        'The stream or file "/srv/a.log" could not be opened: Permission denied': Danger.LOG_NOT_WRITABLE,
+        'There is no existing directory at "/srv/logs" and it could not be created': Danger.LOG_NOT_WRITABLE,
+    },
 )
 def log_not_writable(line: Line, match: Match) -> Events:
     # The console's report also quotes the line of Monolog's source that threw, with %s for the path.
@@ -52,7 +52,9 @@ def log_not_writable(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Job is incomplete class|incomplete object\. Please|__PHP_Incomplete_Class(?:_Name| given| returned| to property)",
     "ncomplete",
-    samples=['Job is incomplete class: {"__PHP_Incomplete_Class_Name":"App\\\\Jobs\\\\Export"}'],
+    samples={
+        'Job is incomplete class: {"__PHP_Incomplete_Class_Name":"App\\\\Jobs\\\\Export"}': Danger.WORKER_RUNS_OLD_CODE
+    },
     is_code=True,
 )
 def class_not_known(line: Line, match: Match) -> Events:
@@ -66,7 +68,7 @@ def class_not_known(line: Line, match: Match) -> Events:
     rf"(?:include|require)(?:_once)?\(({_PATH})\): [Ff]ailed to open stream: No such"
     rf"|(?:Failed opening (?:required )?'|Could not open input file: |provided cwd {_QUOTE}|can't cd to )({_PATH})",
     "/releases/",
-    samples=["include(/srv/app/releases/41/app/Tax.php): Failed to open stream: No such file or directory"],
+    samples={"include(/srv/releases/41/Tax.php): Failed to open stream: No such file": Danger.WORKER_RUNS_OLD_CODE},
 )
 def file_of_a_removed_release(line: Line, match: Match) -> Events:
     release = re.match(r".*?/releases/[^/]+", match[1] or match[2])
@@ -77,7 +79,7 @@ def file_of_a_removed_release(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"getcwd: cannot access parent directories|getcwd\(\) failed: No such file",
     "getcwd",
-    samples=["$ tail worker.log\nsh: 0: getcwd() failed: No such file or directory"],
+    samples={"$ tail worker.log\nsh: 0: getcwd() failed: No such file or directory": Danger.WORKER_RUNS_OLD_CODE},
 )
 def working_folder_deleted(line: Line, match: Match) -> Events:
     """A person's own shell says this too after a deploy, under a command that is no worker's."""

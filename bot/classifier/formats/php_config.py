@@ -42,7 +42,12 @@ def _enclosing_keys(line: Line, match: Match) -> list[str]:
     return keys
 
 
-@FORMAT.reads(r"^\s*+(?:final |readonly ){0,2}class (\w{1,120})(.{0,200})", "class ", is_code=True)
+@FORMAT.reads(
+    r"^\s*+(?:final |readonly ){0,2}class (\w{1,120})(.{0,200})",
+    "class ",
+    is_code=True,
+    samples={"class Export implements ShouldQueue\n{\n  public function handle() {}\n}": Setting},
+)
 def job_class(line: Line, match: Match) -> Events:
     line.notes["class"] = match[1]
     if "ShouldQueue" not in match[2] or "extends" in match[2]:
@@ -63,20 +68,33 @@ def job_class(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"(?:#\[|, )(?:[\w\\]{{1,60}}\\)?Timeout\((?:\w{{1,12}}: ?)?({_PRODUCT})\)[\],]", "Timeout(", is_code=True
+    rf"(?:#\[|, )(?:[\w\\]{{1,60}}\\)?Timeout\((?:\w{{1,12}}: ?)?({_PRODUCT})\)[\],]",
+    "Timeout(",
+    is_code=True,
+    samples={"#[Timeout(120)]": Setting},
 )
 def timeout_attribute(line: Line, match: Match) -> Events:
     classes = (re.search(r"\bclass (\w{1,120})", other.message) for other in (line, *line.following(8)))
     yield Setting(line, "job_timeout", _multiplied(match[1]), next((found[1] for found in classes if found), None))
 
 
-@FORMAT.reads(rf"(?:public (?:\??int )?\$|(?:^\s*+|\{{ )\$this->)timeout ?= ?({_PRODUCT})", "timeout", is_code=True)
+@FORMAT.reads(
+    rf"(?:public (?:\??int )?\$|(?:^\s*+|\{{ )\$this->)timeout ?= ?({_PRODUCT})",
+    "timeout",
+    is_code=True,
+    samples={"public $timeout = 0;": Setting},
+)
 def timeout_property(line: Line, match: Match) -> Events:
     inline = re.search(r"\bclass (\w{1,120})", match.string)
     yield Setting(line, "job_timeout", _multiplied(match[1]), inline[1] if inline else line.notes.get("class"))
 
 
-@FORMAT.reads(rf"""(?<![\w$])['"]?retry_after['"]? ?(?:=>|[=:]|\.{{2,200}}+) ?{_VALUE}""", "retry_after", is_code=True)
+@FORMAT.reads(
+    rf"""(?<![\w$])['"]?retry_after['"]? ?(?:=>|[=:]|\.{{2,200}}+) ?{_VALUE}""",
+    "retry_after",
+    is_code=True,
+    samples={"retry_after=90": Setting},
+)
 def retry_after(line: Line, match: Match) -> Events:
     # HTTP APIs send a retry_after too, and it ends up in log entries.
     if (match["value"] or match["variable"]) and line.at is None and not match[0].startswith('"retry_after":'):
@@ -85,7 +103,13 @@ def retry_after(line: Line, match: Match) -> Events:
         yield Setting(line, "retry_after", _multiplied(match["value"]), connection, match["variable"])
 
 
-@FORMAT.reads(rf"""['"]timeout['"] ?=> ?{_VALUE}""", "timeout'", 'timeout"', is_code=True)
+@FORMAT.reads(
+    rf"""['"]timeout['"] ?=> ?{_VALUE}""",
+    "timeout'",
+    'timeout"',
+    is_code=True,
+    samples={"'supervisor-1' => ['timeout' => 90]": Setting},
+)
 def horizon_timeout(line: Line, match: Match) -> Events:
     keys = _enclosing_keys(line, match)
     beside = "".join(other.message[:400] for other in (line, *line.preceding(6), *line.following(4)))
@@ -98,7 +122,12 @@ def horizon_timeout(line: Line, match: Match) -> Events:
         yield Setting(line, name, _multiplied(match["value"]), keys[0] if keys else None, match["variable"])
 
 
-@FORMAT.reads(r"""['"]default['"] ?=> ?env\(['"](QUEUE_\w{1,20})['"], ?['"]([\w-]{1,60})""", "QUEUE_", is_code=True)
+@FORMAT.reads(
+    r"""['"]default['"] ?=> ?env\(['"](QUEUE_\w{1,20})['"], ?['"]([\w-]{1,60})""",
+    "QUEUE_",
+    is_code=True,
+    samples={"'default' => env('QUEUE_CONNECTION', 'database'),": Setting},
+)
 def default_connection(line: Line, match: Match) -> Events:
     yield Setting(line, "connection", match[2], variable=match[1])
 
@@ -109,6 +138,7 @@ def default_connection(line: Line, match: Match) -> Events:
     "RETRY_AFTER",
     "_TIMEOUT",
     "QUEUE_",
+    samples={"QUEUE_CONNECTION=null": Setting},
 )
 def environment_variable(line: Line, match: Match) -> Events:
     # These are the lines that a person types for a filing, which count as typed and never as evidence.
@@ -123,7 +153,7 @@ def environment_variable(line: Line, match: Match) -> Events:
     "APP_NAME",
     "LOG_CHANNEL",
     "_QUEUE",
-    samples=['APP_NAME="Acme Shop"', "      - APP_ENV=staging", "REDIS_QUEUE={default}"],
+    samples={'APP_NAME="Acme Shop"': Setting, "      - APP_ENV=staging": Setting, "REDIS_QUEUE={default}": Setting},
 )
 def application_variable(line: Line, match: Match) -> Events:
     yield Setting(line, "env", match[2], match[1])
@@ -133,7 +163,7 @@ def application_variable(line: Line, match: Match) -> Events:
     r"""['"]environments['"] ?=> ?\[""",
     "environments",
     is_code=True,
-    samples=["'environments' => [\n    'production' => ['main' => ['maxProcesses' => 6]],\n],"],
+    samples={"'environments' => [\n    'production' => ['main' => ['maxProcesses' => 6]],\n],": Setting},
 )
 def horizon_environments(line: Line, match: Match) -> Events:
     """The keys of the array, if it is shown to its end with nothing left out."""
@@ -155,28 +185,46 @@ def horizon_environments(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^\s*+const VERSION = '(\d{1,2}\.\d{1,3}\.\d{1,3})';", "const VERSION", samples=["const VERSION = '12.67.0';"]
+    r"^\s*+const VERSION = '(\d{1,2}\.\d{1,3}\.\d{1,3})';",
+    "const VERSION",
+    samples={"const VERSION = '12.67.0';": Setting},
 )
 def framework_version(line: Line, match: Match) -> Events:
     yield Setting(line, "laravel_version", match[1])
 
 
-@FORMAT.reads(r"^\s*+memory_limit ?=>? ?(-1|\d{1,15}[KMGkmg]?)\b", "memory_limit")
+@FORMAT.reads(
+    r"^\s*+memory_limit ?=>? ?(-1|\d{1,15}[KMGkmg]?)\b", "memory_limit", samples={"memory_limit = 256M": Setting}
+)
 def memory_limit(line: Line, match: Match) -> Events:
     yield Setting(line, "memory_limit", match[1])
 
 
-@FORMAT.reads(r"^\s*+disable_functions ?=.{0,2000}?pcntl_(?:alarm|signal|async)", "disable_functions")
+@FORMAT.reads(
+    r"^\s*+disable_functions ?=.{0,2000}?pcntl_(?:alarm|signal|async)",
+    "disable_functions",
+    samples={"disable_functions = pcntl_alarm,pcntl_fork,pcntl_signal": Setting},
+)
 def pcntl_disabled(line: Line, match: Match) -> Events:
     yield Setting(line, "pcntl", "missing")
 
 
-@FORMAT.reads(r"Worker::(?:\$(killOnTimeout|timedOutExitCode) ?= ?(\w{1,20})|(killUsing)\()", "Worker::", is_code=True)
+@FORMAT.reads(
+    r"Worker::(?:\$(killOnTimeout|timedOutExitCode) ?= ?(\w{1,20})|(killUsing)\()",
+    "Worker::",
+    is_code=True,
+    samples={"Worker::$killOnTimeout = false;": Setting},
+)
 def kill_switch(line: Line, match: Match) -> Events:
     yield Setting(line, match[1] or match[3], (match[2] or "true").lower())
 
 
-@FORMAT.reads(r"when(Job|Task)RunsLongerThan\(\s*+(.{0,200})", "RunsLongerThan(", is_code=True)
+@FORMAT.reads(
+    r"when(Job|Task)RunsLongerThan\(\s*+(.{0,200})",
+    "RunsLongerThan(",
+    is_code=True,
+    samples={"Queue::whenJobRunsLongerThan(": Setting},
+)
 def slow_alert(line: Line, match: Match) -> Events:
     argument = re.sub(r"^\w+: ", "", match[2] or "".join(below.message[:200].strip() for below in line.following(1)))
     if match[1] == "Task":
@@ -189,12 +237,22 @@ def slow_alert(line: Line, match: Match) -> Events:
         yield Setting(line, "slow_alert", str(milliseconds))
 
 
-@FORMAT.reads(r"JobTimedOut(?:::class| \$)", "JobTimedOut", is_code=True)
+@FORMAT.reads(
+    r"JobTimedOut(?:::class| \$)",
+    "JobTimedOut",
+    is_code=True,
+    samples={"Event::listen(function (JobTimedOut $event) {": Setting},
+)
 def timeout_listener(line: Line, match: Match) -> Events:
     yield Setting(line, "timeout_listener", "true")
 
 
-@FORMAT.reads(r"->runInBackground\(", "runInBackground", is_code=True)
+@FORMAT.reads(
+    r"->runInBackground\(",
+    "runInBackground",
+    is_code=True,
+    samples={"Schedule::command('reports:build')->hourly()->runInBackground();": Setting},
+)
 def background_task(line: Line, match: Match) -> Events:
     if "queue:work" not in match.string:
         yield Setting(line, "background_task", "true")

@@ -38,7 +38,7 @@ _AFTERTHOUGHT = r"(?:sorry\.?|:-?[(/|]|:\w{1,30}:|(?:what|any|now)[a-z ]{1,30}\?
     rf"(?i)^[ (_*]*+{_SAYS_NOTHING}[)_*.,! ]*+{_AFTERTHOUGHT}$",
     *("othing", "nada", "mpty", "lank", "\nnone", "\nNone", "no ", "No ", "NO ", "anything", "any output"),
     *("the prompt", "ommand not found", "ermission denied"),
-    samples=["no output", "It printed nothing.", "ran it, didn't print anything"],
+    samples={"no output": NoOutput, "It printed nothing.": NoOutput, "ran it, didn't print anything": NoOutput},
 )
 def said_nothing(line: Line, match: Match) -> Events:
     """Only as a whole message or its end: in the middle of a paste, "none" is some program's word."""
@@ -51,7 +51,11 @@ def said_nothing(line: Line, match: Match) -> Events:
     r"|(?:do(?: not|n'?t) have|have no|no) (?:(?:ssh|shell|server|root|sudo)(?: access)?|access))"
     r"(?: (?:t?here|(?:in)?to|on)(?: [a-z]{1,12}){0,2})?(?:,? sorry)?[.! ]*+$",
     *("t run", "ssh", "SSH", "access", "sudo", "root", "shell"),
-    samples=["I can't run that here", "no ssh access, sorry", "I don't have access to the server"],
+    samples={
+        "I can't run that here": NoOutput,
+        "no ssh access, sorry": NoOutput,
+        "I don't have access to the server": NoOutput,
+    },
 )
 def cannot_run_it(line: Line, match: Match) -> Events:
     yield from said_nothing(line, match)
@@ -63,14 +67,16 @@ def cannot_run_it(line: Line, match: Match) -> Events:
     r"|(?:grep|tail|cat): .{0,300}(?:No such file or directory|Permission denied)"
     r"|Command '\S{1,40}' not found.{0,80}|\S{1,40} is not in the sudoers file.{0,80})$",
     *("sh: ", "sudo: ", "grep: ", "tail: ", "cat: ", "' not found", "sudoers"),
-    samples=["sudo: supervisorctl: command not found"],
+    samples={"sudo: supervisorctl: command not found": NoOutput},
 )
 def tool_error(line: Line, match: Match) -> Events:
     if line.at is None:
         yield NoOutput(line)
 
 
-@FORMAT.reads(rf"^{BARE_PROMPT}$", "$", "#", "%", "❯", samples=["$ sudo dmesg | grep -i killed\ndeploy@web1:~$"])
+@FORMAT.reads(
+    rf"^{BARE_PROMPT}$", "$", "#", "%", "❯", samples={"$ sudo dmesg | grep -i killed\ndeploy@web1:~$": NoOutput}
+)
 def bare_prompt(line: Line, match: Match) -> Events:
     above = next(line.preceding(1), None)
     if re.match(rf"{BARE_PROMPT} +[a-z]", above.message) if above else not any(line.following(1)):
@@ -80,7 +86,7 @@ def bare_prompt(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?(?:grep|journalctl|dmesg|tail|ps) .{{1,400}})",
     *("grep ", "journalctl ", "dmesg ", "tail ", "ps "),
-    samples=["$ sudo journalctl -k --no-pager"],
+    samples={"$ sudo journalctl -k --no-pager": CommandRun},
 )
 def system_tool(line: Line, match: Match) -> Events:
     yield CommandRun(line, match[1])
@@ -89,7 +95,9 @@ def system_tool(line: Line, match: Match) -> Events:
 def reads_empty_answers(format_: Format, *openings: str) -> None:
     """Reads the lines with which a manager's tool says that it has nothing to show, or cannot be used."""
 
-    @format_.reads(rf"^[ ›]*+(?:{'|'.join(map(re.escape, openings))})", *openings, samples=openings)
+    @format_.reads(
+        rf"^[ ›]*+(?:{'|'.join(map(re.escape, openings))})", *openings, samples=dict.fromkeys(openings, NoOutput)
+    )
     def empty_answer(line: Line, match: Match) -> Events:
         yield from tool_error(line, match)
 
@@ -97,7 +105,9 @@ def reads_empty_answers(format_: Format, *openings: str) -> None:
 def reads_prompts(format_: Format, manager: Manager, tool: str) -> None:
     """Reads a manager's tool at a prompt. Call it last in the module, so that other patterns see the line first."""
 
-    @format_.reads(rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?{tool} .{{1,400}})", f"{tool} ", samples=[f"$ {tool} logs"])
+    @format_.reads(
+        rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?{tool} .{{1,400}})", f"{tool} ", samples={f"$ {tool} logs": CommandRun}
+    )
     def prompt(line: Line, match: Match) -> Events:
         # A worker's command and `echo $?` are for the formats that come later.
         if not re.search(r"artisan|\$\?", line.message):

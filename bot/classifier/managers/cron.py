@@ -19,7 +19,7 @@ FORMAT = Format()
     r"^ *+(?:(?:[\d*/,-]{1,40}+[ \t]++){5}|@reboot )(?=.{0,400}artisan['\"]? queue:(?:work|listen))",
     "queue:",
     is_code=True,
-    samples=["* * * * * cd /srv/app && php artisan queue:work --stop-when-empty"],
+    samples={"* * * * * cd /srv/app && php artisan queue:work --stop-when-empty": ManagerSeen},
 )
 def crontab_entry(line: Line, match: Match) -> Events:
     yield ManagerSeen(line, MANAGER)
@@ -30,7 +30,7 @@ def crontab_entry(line: Line, match: Match) -> Events:
     r"""(?:Schedule::|schedule->)command\(['"](?=queue:(?:work|listen))""",
     "command(",
     is_code=True,
-    samples=["Schedule::command('queue:work --stop-when-empty')->everyMinute();"],
+    samples={"Schedule::command('queue:work --stop-when-empty')->everyMinute();": ManagerSeen},
 )
 def scheduled_worker(line: Line, match: Match) -> Events:
     yield ManagerSeen(line, MANAGER)

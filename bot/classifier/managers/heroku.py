@@ -3,6 +3,7 @@
 import re
 from shlex import quote
 
+from bot.classifier.events.configuration import Command
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import (
     Exited,
@@ -57,7 +58,7 @@ def _dyno(name: str) -> ProcessName | None:
 @FORMAT.reads(
     r"^Starting process with command `?([^`]{1,2000})",
     "Starting process with",
-    samples=["heroku[worker.1]: Starting process with command `php artisan queue:work`"],
+    samples={"heroku[worker.1]: Starting process with command `php artisan queue:work`": Started},
 )
 def starting(line: Line, match: Match) -> Events:
     dyno = _dyno(line.origin)
@@ -68,7 +69,7 @@ def starting(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^State changed from (\w{1,12}) to (up|down|starting|crashed|complete)$",
     "State changed",
-    samples=["heroku[worker.1]: State changed from up to crashed"],
+    samples={"heroku[worker.1]: State changed from up to crashed": Exited},
 )
 def state_changed(line: Line, match: Match) -> Events:
     dyno = _dyno(line.origin)
@@ -85,7 +86,7 @@ def state_changed(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^Stopping all processes with SIGTERM",
     "Stopping all",
-    samples=["heroku[worker.1]: Stopping all processes with SIGTERM"],
+    samples={"heroku[worker.1]: Stopping all processes with SIGTERM": StopAsked},
 )
 def stopping(line: Line, match: Match) -> Events:
     yield StopAsked(line, _dyno(line.origin))
@@ -94,7 +95,7 @@ def stopping(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^Process exited with status (\d{1,3})$",
     "Process exited",
-    samples=["heroku[worker.1]: Process exited with status 137"],
+    samples={"heroku[worker.1]: Process exited with status 137": Exited},
 )
 def exited(line: Line, match: Match) -> Events:
     yield Exited(line, _dyno(line.origin), int(match[1]))
@@ -103,7 +104,7 @@ def exited(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Error R(12|14|15) \((?:Exit timeout|Memory quota)",
     "Error R1",
-    samples=["heroku[worker.1]: Error R15 (Memory quota vastly exceeded)"],
+    samples={"heroku[worker.1]: Error R15 (Memory quota vastly exceeded)": MemoryKill},
 )
 def platform_error(line: Line, match: Match) -> Events:
     if match[1] == "12":
@@ -117,7 +118,7 @@ def platform_error(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^=== ([\w-]{1,60}) \([\w -]{1,40}\): (.{1,2000})",
     "=== ",
-    samples=["=== worker (Basic): php artisan queue:work (1)"],
+    samples={"=== worker (Basic): php artisan queue:work (1)": Command},
 )
 def formation(line: Line, match: Match) -> Events:
     yield parse_command(line, match[1], match[2])
@@ -128,7 +129,7 @@ def formation(line: Line, match: Match) -> Events:
     " ago)",
     " +0",
     " -0",
-    samples=["worker.1: crashed 2026/03/04 10:00:00 +0000 (~ 5m ago)"],
+    samples={"worker.1: crashed 2026/03/04 10:00:00 +0000 (~ 5m ago)": State.EXITED},
 )
 def dyno_row(line: Line, match: Match) -> Events:
     yield Status(line, _dyno(match[1]), _STATES.get(match[2], State.STARTING))
@@ -137,7 +138,7 @@ def dyno_row(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^Scaled to .{0,400}?\b([\w-]{0,40}(?:worker|queue|horizon)[\w-]{0,40})@0:",
     "Scaled to ",
-    samples=["app[api]: Scaled to web@1:Basic worker@0:Basic by user dana@example.com"],
+    samples={"app[api]: Scaled to web@1:Basic worker@0:Basic by user dana@example.com": StopAsked},
 )
 def scaled_to_zero(line: Line, match: Match) -> Events:
     yield StopAsked(line, _dyno(f"{match[1]}.1"))
