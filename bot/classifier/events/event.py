@@ -23,6 +23,11 @@ class Event:
 
     line: Line
 
+    is_evidence = True
+    """False for a kind of event that tells nothing of the workers when it stands alone."""
+    is_shared = False
+    """True for a kind that holds for every workload, wherever it was printed, as a count of a queue does."""
+
     @property
     def when(self) -> float:
         return self.line.when

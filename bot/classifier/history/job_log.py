@@ -16,6 +16,7 @@ SLACK = 5
 CROSSWISE_SLACK = 3 * SLACK
 """Near-ties can be paired crosswise several times over, which leaves an end further from its start."""
 _LONGEST_SPLICED_RUN = 30
+_READ_BY = "worker_output.row"
 
 
 @dataclass(slots=True, eq=False)
@@ -162,7 +163,7 @@ class JobLog:
 
     def line(self, row: Row) -> Line:
         at = None if row.at == NO_TIME else row.at
-        return Line(self.source, row.number, row.text, at=at, app_clock=True, origin=row.origin)
+        return Line(self.source, row.number, row.text, at=at, app_clock=True, origin=row.origin, read_by=_READ_BY)
 
     def runs(self) -> Iterable[Run]:
         """Every run but those that finished in no time."""

@@ -3,7 +3,7 @@
 from math import inf
 from typing import NamedTuple
 
-from bot.classifier.answer import Citation, Confidence, Finding, Pool, Status
+from bot.classifier.answer import Citation, Confidence, Finding, Pool
 from bot.classifier.events.application import Error, Fault, SlowJob, StrayError
 from bot.classifier.events.processes import ManagerUnreachable, MemoryKill, State
 from bot.classifier.events.remarks import Sign
@@ -84,7 +84,8 @@ def finding(incident: Incident, causes: list[Cause]) -> Finding:
         job=last.job,
         count=count,
         last_at=iso(last.when),
-        status=Status.OVER if last.over else Status.UNPROVED,
+        kind=last.kind,
+        status=last.status,
     )
 
 

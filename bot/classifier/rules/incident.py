@@ -10,6 +10,7 @@ from math import ceil, inf
 from typing import NamedTuple
 
 from bot.classifier.events.application import Error, Fault
+from bot.classifier.events.places import Place
 from bot.classifier.events.processes import Exited, State
 from bot.classifier.history.config import Given, same_job
 from bot.classifier.history.job_log import Run
@@ -21,6 +22,7 @@ from bot.classifier.history.timeline import Claimable, Timeline
 from bot.classifier.rules.cause import Cause
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY, NO_TIME
+from bot.classifier.verdicts import Verdict
 
 _ERROR_TO_EXIT = 3
 """The seconds from a fatal error to the manager's line about the exit."""
@@ -50,6 +52,12 @@ class Incident(History):
         self.explained.update(cause.runs)
         for death in cause.deaths:
             death.verdict = death.verdict or cause.verdict
+
+    def verdict_of(self, death: Death) -> Verdict | None:
+        return death.verdict
+
+    def host_of(self, line: Line) -> Place | None:
+        return self.places_of_workers.above(line)
 
     def unexplained(self) -> list[Death]:
         """Deaths of what may be a worker, for which no rule has given a cause."""

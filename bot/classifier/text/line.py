@@ -42,6 +42,10 @@ class Line:
     origin: str = ""
     """The container, dyno or syslog tag in the prefix."""
     pid: int | None = None
+    host: str = ""
+    """The machine that a syslog prefix names."""
+    read_by: str = ""
+    """The pattern that read it, such as `supervisor.exited`."""
     trace: str = ""
     """The stack frames under the line."""
     last_number: int = 0

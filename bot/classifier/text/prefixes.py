@@ -29,7 +29,7 @@ _PREFIXES = {
     "dmesg -T and PHP": rf"{_INDENT}\[(?P<bracketed>[A-Z][a-z]{{2}} {_SYSLOG} \d{{4}}"
     rf"|\d\d-[A-Z][a-z]{{2}}-\d{{4}} {_CLOCK})(?: [\w/]{{1,40}})?\] ",
     "a stamp, perhaps with a host and a tag": rf"{_INDENT}(?:{_STAMPS})[ \t]"
-    rf"(?:std(?:out|err) [FP] |(?:[\w.-]{{1,80}}+ )?(?:{_TAGS}) )?",
+    rf"(?:std(?:out|err) [FP] |(?:(?P<host>[\w.-]{{1,80}}+) )?(?:{_TAGS}) )?",
     "a stamp with a digit that a screenshot did not show": rf"{_INDENT}\[?[\d?]{{1,4}}-[\d?]{{1,2}}-[\d?]{{1,2}} "
     r"[\d?]{1,2}:[\d?]{1,2}:[\d?,.]{1,12}+(?:\] ?| )",
     "a tag alone": rf"(?P<bare_tag>{_NAME})\[(?P<bare_pid>\d{{1,9}})\]: ",
@@ -95,7 +95,7 @@ def _note_prefix(line: Line, match: re.Match[str]) -> None:
     elif match["unix"]:
         line.at = from_unix(float(match["unix"]))
     if tag := match["tag"] or match["bare_tag"] or match["daemon"]:
-        line.origin = tag
+        line.origin, line.host = tag, match["host"] or line.host
         line.pid = int(match["pid"] or match["bare_pid"] or 0) or None
 
 
