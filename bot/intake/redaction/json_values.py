@@ -17,7 +17,7 @@ LONGEST = 12_000
 _CLASS = regex(r"(?:App|[A-Z]\w*\\+[A-Z]\w*)(?:\\+[A-Z]\w*)+(?:(?:@|::)\w+)?")
 _WORKER_COMMAND = regex(r"queue:(?:work|listen)|horizon:(?:work|supervisor)")
 _AMOUNT = regex(r"-?\d{1,10}(?:\.\d+)? ?[a-zA-Z]{0,7}")
-_ERROR_CODE = regex(r"[45]\d\d|[a-z]+(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+")
+_ERROR_CODE = regex(r"[45]\d\d|[a-z]+(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|com\.amazon[\w.]+#[\w.]+")
 _KEPT: dict[str, Callable[[str], object]] = {
     r"exception|(?:stack)?trace": bool,
     r"file": regex(r"\.php\b").search,
