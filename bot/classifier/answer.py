@@ -175,6 +175,8 @@ class Answer:
     """Lines that look like trouble and that no format understands, the most telling first."""
     usual_causes: list[UsualCause] = field(default_factory=list)
     """The likeliest first."""
+    under_horizon: bool = False
+    """Horizon runs the workers of `program`, so their options are in `config/horizon.php`."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self, dict_factory=_plain)

@@ -100,5 +100,6 @@ class StoredAnswer(Stored):
     manager: str | None
     start_command: str | None
     idle: bool
+    under_horizon: bool
     unread: list[StoredCitation]
     usual_causes: list[StoredUsualCause]

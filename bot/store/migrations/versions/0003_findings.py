@@ -23,7 +23,8 @@ def upgrade() -> None:
 
 def _assessment(old: Json) -> Json:
     findings = [_finding(one) for one in old["answer"]["findings"]]
-    return old | {"answer": old["answer"] | {"findings": findings, "idle": False, "unread": [], "usual_causes": []}}
+    added = {"idle": False, "unread": [], "usual_causes": [], "under_horizon": False}
+    return old | {"answer": old["answer"] | {"findings": findings} | added}
 
 
 def _finding(old: Json) -> Json:
