@@ -36,6 +36,7 @@ oauth_config:
       - im:write
       - mpim:history
       - mpim:read
+      - usergroups:read
       - users:read
 settings:
   event_subscriptions:

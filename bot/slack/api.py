@@ -38,6 +38,8 @@ BOT_SCOPES = frozenset(
         "users:read",
     }
 )
+USER_GROUP_SCOPE = "usergroups:read"
+"""Needed only where the settings name a user group."""
 
 _SLACK_DOMAINS = ("slack.com", "slack-gov.com", "slack-files.com")
 _PASSING_ERRORS = frozenset({"internal_error", "fatal_error", "service_unavailable", "request_timeout"})

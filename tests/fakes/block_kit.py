@@ -75,6 +75,8 @@ def visible_text(node):
             return node["url"] if node["text"] == node["url"] else f"{node['text']} ({node['url']})"
         case "user":
             return f"<@{node['user_id']}>"
+        case "usergroup":
+            return f"<!subteam^{node['usergroup_id']}>"
         case "emoji":
             return f":{node['name']}:"
         case "rich_text_section" | "rich_text_preformatted":
@@ -99,7 +101,7 @@ def controls(blocks):
 def pings(text, blocks):
     """Whom Slack would notify."""
     marked_up = [text, *(node["text"] for node in walk(blocks) if node.get("type") == "mrkdwn")]
-    found = {name for words in marked_up for name in re.findall(r"<[@!](\w+)", words)}
+    found = {name for words in marked_up for name in re.findall(r"<(?:@|!subteam\^|!)(\w+)", words)}
     for node in walk(blocks):
         if node.get("type") in {"user", "broadcast", "usergroup"}:
             found.add(node.get("user_id") or node.get("range") or node["usergroup_id"])

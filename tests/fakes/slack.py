@@ -17,7 +17,7 @@ from tests.fakes.server import FakeServer, HangUp, Response
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-fake", "xapp-fake", "fake-signing-secret"
 BOT, TEAM = "UBOT1", "T1"
-DANA, SAM, GUEST, ALERTS = "UDANA1", "USAM1", "UGUEST1", "UALERTS1"
+DANA, SAM, LEE, GUEST, ALERTS = "UDANA1", "USAM1", "ULEE1", "UGUEST1", "UALERTS1"
 MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "manifest.yml").read_text())
 SCOPES_OF_METHODS = {
     "auth.test": [],
@@ -33,6 +33,7 @@ SCOPES_OF_METHODS = {
     "files.delete": ["files:write"],
     "files.getUploadURLExternal": ["files:write"],
     "files.info": ["files:read"],
+    "usergroups.users.list": ["usergroups:read"],
     "users.conversations": ["channels:read", "groups:read", "mpim:read"],
     "users.info": ["users:read"],
     "views.open": [],
@@ -106,12 +107,15 @@ class FakeSlack(FakeServer):
         self.users = {
             DANA: {"team_id": TEAM, "profile": {"display_name": "dana"}},
             SAM: {"team_id": TEAM, "profile": {"display_name": ""}, "real_name": "sam"},
+            LEE: {"team_id": TEAM, "profile": {"display_name": "lee"}},
             GUEST: {"team_id": "T2", "profile": {"display_name": "guest"}},
             ALERTS: {"team_id": TEAM, "is_bot": True, "profile": {"display_name": "alerts"}},
             BOT: {"team_id": TEAM, "is_bot": True, "profile": {"display_name": "queue-triage"}},
         }
-        self.members = {"C1": {BOT, DANA, SAM, GUEST}, "C2": {BOT, DANA}, "COUT": {DANA, SAM}}
-        self.members |= {f"D{user}": {BOT, user} for user in (DANA, SAM, GUEST)}
+        self.members = {"C1": {BOT, DANA, SAM, LEE, GUEST}, "C2": {BOT, DANA}, "COUT": {DANA, SAM}}
+        self.members |= {f"D{user}": {BOT, user} for user in (DANA, SAM, LEE, GUEST)}
+        self.user_groups = {}
+        """The members of each, by its id."""
         self.archived = set()
         self.messages, self.calls, self.views, self.responses, self.violations = [], [], [], [], []
         self.ephemerals = []
@@ -394,6 +398,11 @@ class FakeSlack(FakeServer):
             raise SlackError("cant_delete_file")
         self.remove_file(file)
         return {}
+
+    def _usergroups_users_list(self, usergroup):
+        if usergroup not in self.user_groups:
+            raise SlackError("no_such_subteam")
+        return {"users": list(self.user_groups[usergroup])}
 
     def _users_info(self, user):
         if user not in self.users:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import jsonschema
 
-from bot.slack.api import BOT_SCOPES
+from bot.slack.api import BOT_SCOPES, USER_GROUP_SCOPE
 from bot.slack.commands import COMMAND, SHORTCUT
 from tests import evidence
 from tests.fakes.slack import MANIFEST, SCOPES_OF_METHODS
@@ -13,7 +13,7 @@ from tests.specs import load_spec
 from tests.world import Inline
 
 SOURCE = "".join(path.read_text() for path in (Path(__file__).parents[2] / "bot/slack").glob("*.py"))
-METHODS = set(re.findall(r'"((?:apps|auth|chat|conversations|files|users|views)\.[a-zA-Z.]+)"', SOURCE))
+METHODS = set(re.findall(r'"((?:apps|auth|chat|conversations|files|usergroups|users|views)\.[a-zA-Z.]+)"', SOURCE))
 EVENTS = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
 SCOPES_OF_EVENTS = {
     "app_home_opened": [],
@@ -42,7 +42,7 @@ def test_the_set_up_pages_link_creates_the_app_of_the_manifest():
 def test_scopes_are_exactly_those_that_the_code_needs():
     needed = {scope for method in METHODS for scope in SCOPES_OF_METHODS[method]}
     needed |= {scope for event in EVENTS for scope in SCOPES_OF_EVENTS[event]} | {"commands"}
-    assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == needed == BOT_SCOPES
+    assert set(MANIFEST["oauth_config"]["scopes"]["bot"]) == needed == BOT_SCOPES | {USER_GROUP_SCOPE}
 
 
 def test_events_command_and_shortcut_are_those_that_have_listeners():
