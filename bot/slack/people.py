@@ -35,7 +35,7 @@ class People:
     def default_owner(self, defaults: Defaults) -> Owner | None:
         """The one person whom the settings name. The backup stands in for a user group that has nobody."""
         people = self.named_by(defaults.owner)
-        if not people and is_user_group(defaults.owner):
+        if not people and defaults.group:
             people = self.named_by(defaults.backup)
         return people[0] if len(people) == 1 else None
 

@@ -28,6 +28,7 @@ SCOPES_OF_METHODS = {
     "chat.update": ["chat:write"],
     "conversations.history": ["channels:history", "groups:history", "im:history", "mpim:history"],
     "conversations.replies": ["channels:history", "groups:history", "im:history", "mpim:history"],
+    "conversations.info": ["channels:read", "groups:read", "mpim:read"],
     "conversations.open": ["im:write"],
     "files.completeUploadExternal": ["files:write"],
     "files.delete": ["files:write"],
@@ -116,7 +117,8 @@ class FakeSlack(FakeServer):
         self.members |= {f"D{user}": {BOT, user} for user in (DANA, SAM, LEE, GUEST)}
         self.user_groups = {}
         """The members of each, by its id."""
-        self.archived = set()
+        self.archived, self.private, self.shared, self.pending_shared = set(), set(), set(), set()
+        """Channels. A shared one is shared with another organisation, which a pending one has been invited to."""
         self.messages, self.calls, self.views, self.responses, self.violations = [], [], [], [], []
         self.ephemerals = []
         self.files, self.homes, self.triggers = {}, {}, {}
@@ -359,6 +361,15 @@ class FakeSlack(FakeServer):
             if float(one.ts) > float(oldest)
         ]
         return self._page("messages", shown, cursor)
+
+    def _conversations_info(self, channel):
+        is_member = BOT in self.members.get(channel, ())
+        if channel not in self.members or (channel in self.private and not is_member):
+            raise SlackError("channel_not_found")
+        marks = {"private": self.private, "archived": self.archived, "ext_shared": self.shared}
+        info = {f"is_{name}": channel in marked for name, marked in marks.items()}
+        info |= {"is_pending_ext_shared": channel in self.pending_shared, "is_im": channel.startswith("D")}
+        return {"channel": {"id": channel, "name": channel.lower(), "is_member": is_member, **info}}
 
     def _conversations_open(self, users):
         return {"channel": {"id": f"D{users}"}}
