@@ -38,8 +38,13 @@ class FakeJira(FakeTracker):
         self.screen = {name: {"required": True} for name in ("project", "issuetype", "summary")}
         self.screen |= {"description": {}, "labels": {}}
         self.transitions = {"11": ("In Progress", "indeterminate"), "31": ("Done", "done")}
+        """Each is its name, its status's category, and that status's name if it has another."""
         self.resolutions = {}
         """If there are any, a transition to a done status requires one."""
+        self.close_screen = {}
+        """More fields on each transition to a done status."""
+        self.locked_answer = None
+        """If set, a closed issue cannot be edited, and this is the answer's status."""
 
     def env(self):
         settings = {"JIRA_URL": self.url + self.prefix, "JIRA_PROJECT": PROJECT, "JIRA_API_TOKEN": TOKEN}
@@ -126,6 +131,8 @@ class FakeJira(FakeTracker):
                 return _error(404, _NO_ISSUE)
             if not self._may(request, permission):
                 return _error(403, "You do not have permission to do this.")
+            if self.locked_answer and not issue.is_open and permission.startswith("EDIT"):
+                return _error(self.locked_answer, "The issue is in a non-editable workflow state.")
             return handler(request, issue)
 
         return handle
@@ -245,25 +252,32 @@ class FakeJira(FakeTracker):
 
     def _list_transitions(self, request, issue):
         options = [{"id": key, "name": name} for key, name in self.resolutions.items()]
-        shows_fields = options and request.query.get("expand") == "transitions.fields"
-        fields = {"resolution": {"required": True, "allowedValues": options}} if shows_fields else {}
+        screen = self.close_screen | ({"resolution": {"required": True, "allowedValues": options}} if options else {})
+        shows_fields = request.query.get("expand") == "transitions.fields"
         transitions = [
-            {"id": key, "name": name, "to": {"name": name, "statusCategory": {"key": category}}, "fields": fields}
-            for key, (name, category) in self.transitions.items()
+            {"id": key, "name": name, "to": {"name": (*status, name)[0], "statusCategory": {"key": category}}}
+            | {"fields": screen if shows_fields and category == "done" else {}}
+            for key, (name, category, *status) in self.transitions.items()
         ]
         return Response(200, {"transitions": transitions})
 
     def _transition(self, request, issue):
-        status, category = self.transitions[request.json["transition"]["id"]]
-        resolution = self.resolutions.get(request.json.get("fields", {}).get("resolution", {}).get("id"))
-        is_open = category != "done"
+        status, category, *_ = self.transitions[request.json["transition"]["id"]]
+        fields, is_open = request.json.get("fields", {}), category != "done"
+        given = fields.get("resolution", {}).values()
+        resolution = next((name for key, name in self.resolutions.items() if key in given or name in given), None)
+        screen = {} if is_open else self.close_screen | ({"resolution": {}} if self.resolutions else {})
+        problems = {key: f"Field '{key}' cannot be set." for key in fields if key not in screen}
+        problems |= {key: f"{one['name']} is required." for key, one in screen.items() if one and key not in fields}
+        if problems:
+            return _error(400, **problems)
         if self.resolutions and not resolution and not is_open:
             return _error(400, resolution="Resolution is required.")
         self._change(issue, is_open=is_open, closed_as=None if is_open else resolution or status)
         return Response(204)
 
     def _move_operation(self, request):
-        _, category = self.transitions[request.json["transition"]["id"]]
+        _, category, *_ = self.transitions[request.json["transition"]["id"]]
         return "close" if category == "done" else "reopen"
 
     def _issue_json(self, issue, request):
@@ -274,6 +288,7 @@ class FakeJira(FakeTracker):
             "emailAddress": f"{issue.assignee}@example.com",
         }
         fields = {"summary": issue.title, "status": status, "description": issue.body, "assignee": user}
+        fields["issuetype"] = {"id": "10001", "name": "Bug"}
         asked = request.query.get("fields", "").split(",")
         return {"key": issue.key, "fields": {name: value for name, value in fields.items() if name in asked}}
 

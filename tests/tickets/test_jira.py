@@ -152,7 +152,7 @@ def test_closing_without_a_done_transition_is_refused(service, adapter):
 
 def test_doctor_passes_and_only_reads(service):
     service.page_size = 1
-    assert [check.fix for check in service.tracker(issue_type="Task", labels=["queue"]).diagnose()] == [None] * 4
+    assert [check.fix for check in service.tracker(issue_type="Task", labels=["queue"]).diagnose()] == [None] * 5
     assert writes(service) == []
 
 

@@ -5,23 +5,27 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 from bot.checkup import Check
 from bot.tickets.clocks import look_back
 from bot.tickets.doctor import run_checks
-from bot.tickets.jira import api, checks, transitions
+from bot.tickets.jira import api, checks
 from bot.tickets.jira.body import carries, marked, rewritten
 from bot.tickets.jira.editions import Cloud, DataCenter, Edition, gateway_for
+from bot.tickets.jira.transitions import Move, Workflow
 from bot.tickets.own_part import marker_removed
 from bot.tickets.polling import Cursor, collect
 from bot.tickets.session import REQUEST_SECONDS, Rejected, Session, Shape, safe_to_repeat
 from bot.tickets.text import one_line
-from bot.tickets.tracker import Changes, Issue, NotSignedIn
+from bot.tickets.tracker import Changes, Issue, NotSignedIn, Refused
 
 TITLE_LIMIT = 250
 
 _FIELDS_WITH_BODY = f"{api.ISSUE_FIELDS},description"
+_SAMPLE_AGE = timedelta(days=90)
 
 
 class Jira:
@@ -38,6 +42,7 @@ class Jira:
         issue_type: str = "Bug",
         labels: Sequence[str] = (),
         fields: Mapping[str, object] | None = None,
+        workflow: Workflow | None = None,
         settle_seconds: float = 300,
         gateway_url: str | None = None,
         sleep: Callable[[float], None] = time.sleep,
@@ -54,6 +59,7 @@ class Jira:
         # A Jira label cannot hold a space.
         labels = ["-".join(label.split()) for label in labels if label.strip()]
         self._extra_fields = {**({"labels": labels} if labels else {}), **(fields or {})}
+        self._workflow = workflow or Workflow()
         host = re.sub(r"^\w+://([^/]*@)?", "", self._site).lower()
         self.target = f"jira:{host}/{self._project}"
         self.settle_seconds = settle_seconds
@@ -106,7 +112,7 @@ class Jira:
 
     def retitle(self, key: str, title: str) -> None:
         payload = {"fields": {"summary": one_line(title, TITLE_LIMIT)}}
-        with self._service.session() as session:
+        with self._editing(key) as session:
             session.write_without_answer("PUT", self._issue_url(session, key), payload)
 
     def assign(self, key: str, account: str) -> None:
@@ -115,13 +121,13 @@ class Jira:
             session.write_without_answer("PUT", f"{self._issue_url(session, key)}/assignee", assignee)
 
     def close(self, key: str, *, done: bool = False) -> None:
-        self._move(key, transitions.DONE if done else transitions.NOT_PLANNED)
+        self._move(key, self._workflow.resolve if done else self._workflow.withdraw, to_open=False)
 
     def reopen(self, key: str) -> None:
-        self._move(key, transitions.REOPENED)
+        self._move(key, self._workflow.reopen, to_open=True)
 
     def rewrite(self, key: str, marker: str, body: str) -> None:
-        with self._service.session() as session, safe_to_repeat():
+        with self._editing(key) as session:
             url = self._issue_url(session, key)
             if issue := self._read_unless_gone(session, url, api.IssueAnswer, fields=_FIELDS_WITH_BODY):
                 description = rewritten(self._edition, issue.description, body, marker)
@@ -130,7 +136,7 @@ class Jira:
                 session.write_without_answer("PUT", url, {"fields": {"description": description}})
 
     def rewrite_comment(self, key: str, marker: str, body: str) -> bool:
-        with self._service.session() as session, safe_to_repeat():
+        with self._editing(key) as session:
             comment = self._comment_with(session, key, marker)
             text = comment and rewritten(self._edition, comment.body, body, marker)
             if not (comment and text):
@@ -153,7 +159,30 @@ class Jira:
     def _checks(self) -> Iterator[Check]:
         with self._service.session() as session:
             root = self._edition.root(session)
-            yield from checks.project_checks(session, root, self._project, self._issue_type, set(self._extra_fields))
+            is_usable = True
+            for check in checks.project_checks(session, root, self._project, self._issue_type, set(self._extra_fields)):
+                is_usable = is_usable and not check.fix
+                yield check
+            if is_usable:
+                yield from checks.closing_checks(session, root, self._sample(session), self._workflow)
+
+    def _sample(self, session: Session) -> str | None:
+        """An issue like a new ticket. Jira shows its transitions only for an issue that exists."""
+        jql = f"{self._recent('updated', datetime.now(UTC) - _SAMPLE_AGE)} ORDER BY updated DESC"
+        recent = islice(self._edition.search(session, jql, f"{api.ISSUE_FIELDS},issuetype"), api.PAGE_SIZE)
+        alike = (one for one in recent if one.category == "new" and self._issue_type in (one.type_id, one.type_name))
+        return next((one.key for one in alike), None)
+
+    @contextmanager
+    def _editing(self, key: str) -> Iterator[Session]:
+        """A final status can lock an issue. Jira's refusal then reads like a missing field or permission."""
+        try:
+            with self._service.session() as session, safe_to_repeat():
+                yield session
+        except Rejected as rejection:
+            if (issue := self.get(key)) and not issue.is_open:
+                raise Refused(f"{key} is closed, and its status may lock it. {rejection}") from rejection
+            raise
 
     def _prove_access(self, session: Session) -> None:
         """To a visitor who is signed out or shut out, Jira shows an empty search and a missing issue, not an error."""
@@ -196,13 +225,19 @@ class Jira:
         self._prove_access(session)
         return None
 
-    def _move(self, key: str, goal: transitions.Goal) -> None:
+    def _move(self, key: str, choose: Callable[[str, list[api.Transition]], Move], *, to_open: bool) -> None:
         with self._service.session() as session:
             url = self._issue_url(session, key)
             issue = self._issue(session.read(url, api.IssueAnswer, fields=api.ISSUE_FIELDS))
-            if issue.is_open != goal.is_open:
-                offered = session.read(f"{url}/transitions", api.Transitions, expand="transitions.fields").transitions
-                session.write_without_answer("POST", f"{url}/transitions", transitions.choose(key, offered, goal))
+            if issue.is_open == to_open:
+                return
+            move = choose(key, api.transitions(session, url))
+            try:
+                session.write_without_answer("POST", f"{url}/transitions", move.request)
+            except Rejected as rejection:
+                if to_open or not api.failure(rejection.response).fields:
+                    raise
+                raise Refused(f"{rejection} Close it by hand, or give the value in JIRA_CLOSE_FIELDS.") from rejection
 
     def _issue(self, issue: api.IssueAnswer) -> Issue:
         user = issue.assignee

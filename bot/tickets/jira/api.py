@@ -54,6 +54,8 @@ class IssueAnswer(BaseModel):
     category: str = Field(validation_alias=AliasPath("fields", "status", "statusCategory", "key"))
     description: RichText = Field(None, validation_alias=AliasPath("fields", "description"))
     assignee: User | None = Field(None, validation_alias=AliasPath("fields", "assignee"))
+    type_id: str = Field("", validation_alias=AliasPath("fields", "issuetype", "id"))
+    type_name: str = Field("", validation_alias=AliasPath("fields", "issuetype", "name"))
 
 
 class Comment(BaseModel):
@@ -71,7 +73,8 @@ class IssueType(Option):
 
 
 class ScreenField(BaseModel):
-    id: str = Field(alias="fieldId")
+    id: str = Field("", alias="fieldId")
+    """Empty on a transition's screen, which has its fields by id."""
     name: str = ""
     required: bool = False
     has_default: bool = Field(False, alias="hasDefaultValue")
@@ -83,6 +86,7 @@ class Transition(Option):
     status: str = Field(validation_alias=AliasPath("to", "name"))
     category: str = Field(validation_alias=AliasPath("to", "statusCategory", "key"))
     resolutions: list[Option] = Field([], validation_alias=AliasPath("fields", "resolution", "allowedValues"))
+    screen: dict[str, ScreenField] = Field({}, alias="fields")
 
 
 class Transitions(BaseModel):
@@ -161,6 +165,10 @@ def by_token(session: Session, url: str, page_shape: type[Page[Item]], **query: 
 def permissions(session: Session, root: str, project: str, wanted: list[str]) -> set[str]:
     answer = session.read(f"{root}/mypermissions", _Permissions, projectKey=project, permissions=",".join(wanted))
     return {name for name, grant in answer.permissions.items() if grant.held}
+
+
+def transitions(session: Session, issue_url: str) -> list[Transition]:
+    return session.read(f"{issue_url}/transitions", Transitions, expand="transitions.fields").transitions
 
 
 def failure(response: httpx.Response) -> Failure:

@@ -6,6 +6,7 @@ from pydantic import Json, SecretStr
 
 from bot.settings.variables import Labels, Positive, Url
 from bot.tickets.jira.adapter import Jira
+from bot.tickets.jira.transitions import Workflow
 from bot.tickets.kind import TrackerSettings, still_needed
 
 
@@ -23,6 +24,8 @@ class JiraSettings(TrackerSettings):
     jira_issue_type: str = "Bug"
     jira_labels: Labels = ()
     jira_fields: Json[dict[str, Any]] | None = None
+    jira_resolve_transition: Labels = ()
+    jira_close_fields: Json[dict[str, Any]] | None = None
     jira_settle_seconds: Positive = 300
 
     @property
@@ -41,5 +44,6 @@ class JiraSettings(TrackerSettings):
             issue_type=self.jira_issue_type,
             labels=self.jira_labels,
             fields=self.jira_fields,
+            workflow=Workflow(self.jira_resolve_transition, self.jira_close_fields or {}),
             settle_seconds=self.jira_settle_seconds,
         )
