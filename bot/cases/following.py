@@ -41,10 +41,10 @@ class TrackerFollower:
         raise RetryLater(wait)
 
     def _poll(self, work: Work, tracker: Tracker) -> None:
-        mark = f"cursor {tracker.target}"
+        mark, again_mark = f"cursor {tracker.target}", f"ask again {tracker.target}"
         filed = select(Ticket).where(Ticket.target == tracker.target, col(Ticket.key).is_not(None))
         with work.database.reading() as session:
-            cursor = read_mark(session, mark)
+            cursor, again = read_mark(session, mark), (read_mark(session, again_mark) or "").split()
             if not session.exec(filed.limit(1)).first():
                 return
         changes = tracker.changes(cursor)
@@ -57,19 +57,33 @@ class TrackerFollower:
             # The first poll, or a list that was cut, may have missed a change.
             if cursor is None or changes.is_partial:
                 to_ask |= {one.id: one for one in session.exec(filed.where(col(Ticket.state).in_(LIVE_TICKET)))}
-        are_settled = [self._follow(work, tracker, ticket) for ticket in to_ask.values()]
-        if all(are_settled) and changes.cursor != cursor:
-            with work.writing() as session:
-                write_mark(session, mark, changes.cursor)
+            to_ask |= {one.id: one for one in session.exec(filed.where(col(Ticket.id).in_(again)))}
+        unsettled = set(to_ask)
+        try:
+            # Those that failed before go last, so that none of them can hide a later change.
+            for ticket in sorted(to_ask.values(), key=lambda one: one.id in again):
+                if self._follow(work, tracker, ticket):
+                    unsettled.remove(ticket.id)
+        finally:
+            if changes.cursor != cursor or unsettled != set(again):
+                with work.writing() as session:
+                    write_mark(session, mark, changes.cursor)
+                    write_mark(session, again_mark, " ".join(unsettled))
 
     def _follow(self, work: Work, tracker: Tracker, held: Ticket) -> bool:
-        """False if the bot's own change is under way, so that the ticket must be looked at again."""
+        """False if the ticket must be looked at again: it cannot be read, or the bot's own change is under way."""
         with work.database.reading() as session:
             own = [one for one in unfinished_steps(session, held.id) if one.action in _OWN_CHANGES]
         if any(step.state is not StepState.FAILED for step in own):
             return False
-        # Lists lag, so only the issue itself is believed.
-        issue = tracker.get(held.key or "")
+        try:
+            # Lists lag, so only the issue itself is believed.
+            issue = tracker.get(held.key or "")
+        except TrackerError as error:
+            if error.retry_after:
+                raise
+            log("tracker_problem", logging.WARNING, action="follow", ticket=held.key)
+            return False
         with work.writing() as session:
             ticket, now = session.get_one(Ticket, held.id), work.database.now()
             if (ticket.state, ticket.moved_at) != (held.state, held.moved_at):

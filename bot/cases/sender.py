@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from bot.cases.duplicates import watch_for_duplicates
 from bot.cases.jobs import cases_on, show
 from bot.cases.lifecycle import TicketEvent
 from bot.cases.news import Announcer
+from bot.cases.pacing import next_step
 from bot.cases.planner import TicketPlanner
 from bot.cases.step_text import current, text_of
 from bot.cases.steps import unfinished_steps
 from bot.cases.ticket_work import AS_DONE, TALLY
-from bot.cases.view import CONCERNS_EVERY_CASE
+from bot.cases.view import CONCERNS_EVERY_CASE, ticket_label
 from bot.cases.writer import StateWriter
 from bot.intake import redact
 from bot.logs import log
@@ -41,16 +42,14 @@ class _StepDropped(Exception):
 @dataclass(frozen=True)
 class TicketSender:
     planner: TicketPlanner
-    _rate_limited_until: dict[str, float] = field(default_factory=dict)
+    _rate_limited_until: dict[tuple[str, bool], float] = field(default_factory=dict)
+    """By the tracker, and by whether it was a new ticket that met the limit."""
 
     def __call__(self, work: Work) -> None:
         while True:
             with work.database.reading() as session:
                 ticket = session.get_one(Ticket, work.job.subject)
-                to_send = col(Step.state).in_([StepState.WAITING, StepState.SIGNED_OUT])
-                step = session.exec(
-                    select(Step).where(Step.ticket_id == ticket.id, to_send).order_by(col(Step.id))
-                ).first()
+                step = next_step(session, ticket.id, work.database.now())
             if not (ticket.target and step and (ticket.key or step.action is Action.CREATE)):
                 return
             try:
@@ -59,10 +58,11 @@ class TicketSender:
                 continue
 
     def _take(self, delivery: "_Delivery", target: str) -> None:
-        now = delivery.work.database.now
+        now, is_new_ticket = delivery.work.database.now, delivery.step.action is Action.CREATE
+        # A rate limit is the account's, so the other tickets wait too. Only a new one tries for itself.
+        until = max(self._rate_limited_until.get((target, met_by), 0) for met_by in (True, is_new_ticket))
         try:
-            # A rate limit is the account's, so the other tickets wait too.
-            if (wait := self._rate_limited_until.get(target, 0) - now()) > 0:
+            if (wait := until - now()) > 0:
                 raise NotDone("the tracker asked for a pause", wait)
             delivery.run(self.planner.trackers.at(target))
         except Refused as error:
@@ -73,7 +73,7 @@ class TicketSender:
                 raise RetryLater from error
         except TrackerError as error:
             delivery.record(error, StepState.WAITING)
-            self._rate_limited_until[target] = now() + error.retry_after
+            self._rate_limited_until[target, is_new_ticket] = now() + error.retry_after
             raise RetryLater(error.retry_after or None, at_least=error.retry_after) from error
 
 
@@ -153,11 +153,14 @@ class _Delivery:
             return
         if written.action is Action.CREATE:
             tracker.rewrite(key, written.marker, self._text(written))
-        elif not tracker.rewrite_comment(key, written.marker, self._text(written)) and written.template == TALLY:
-            # Someone deleted the count. It is posted again, as a new comment.
+            return
+        is_there = tracker.rewrite_comment(key, written.marker, self._text(written))
+        if written.template == TALLY:
+            # If someone has deleted the count, it is posted again as a new comment.
+            anew = {"state": StepState.WAITING, "marker": new_id(), "sent_at": None}
             with self.work.writing() as session:
-                anew = {"state": StepState.WAITING, "marker": new_id(), "sent_at": None}
-                session.get_one(Step, written.id).sqlmodel_update(anew)
+                values = {"sent_at": self.work.database.now()} if is_there else anew
+                session.get_one(Step, written.id).sqlmodel_update(values)
 
     def _retitle(self, tracker: Tracker, key: str) -> None:
         title, issue = self._title(), tracker.get(key)
@@ -227,10 +230,21 @@ class _Delivery:
             step.state, step.text, step.problem = StepState.DONE, "", None
             if step.action is Action.CREATE and self.step.sent_at is not None:
                 watch_for_duplicates(session, step, self.work.database.now())
+            if step.action is Action.CHECK:
+                self._drop_earlier_checks(session, ticket)
             if not step.template:
                 session.delete(step)
             if step.action in CONCERNS_EVERY_CASE | {Action.CHECK} or self.step.problem:
                 self._show(session)
+
+    def _drop_earlier_checks(self, session: Session, ticket: Ticket) -> None:
+        """A storm of alerts leaves a check for each, and the latest has answered them all."""
+        for other in unfinished_steps(session, ticket.id):
+            if (other.action, other.case_id) == (Action.CHECK, self.step.case_id) and (other.id or 0) < (
+                self.step.id or 0
+            ):
+                ticket.heard_at = max(ticket.heard_at or "", other.evidence_at or "") or None
+                session.delete(other)
 
     def record(self, problem: object, state: StepState) -> None:
         log("tracker_problem", logging.WARNING, case=self.step.case_id, action=self.step.action, state=state)
@@ -238,17 +252,24 @@ class _Delivery:
             if not (step := self._row(session)):
                 return
             step.state, step.problem = state, redact(str(problem))[:_LONGEST_PROBLEM]
-            if state is not StepState.WAITING and step.action in {Action.CREATE, Action.CHECK}:
-                announcer = Announcer(session, self.work.database.now())
-                fix = (
-                    "I go on by myself once that is fixed."
-                    if state is StepState.SIGNED_OUT
-                    else "Fix that, then press Retry."
-                )
+            if state is not StepState.WAITING:
                 for case in self._concerned(session):
-                    member, slot = None if case.is_alert else case.reporter, f"failed {step.marker}"
-                    announcer.say(case, NewsKind.TICKET_FAILED, f"{step.problem} {fix}", slot=slot, member=member)
+                    self._announce_refusal(Announcer(session, self.work.database.now()), case, step)
             self._show(session)
+
+    def _announce_refusal(self, announcer: Announcer, case: Case, step: Step) -> None:
+        """The card shows every problem. Those that people would otherwise take for done are also said aloud."""
+        member, slot = None if case.is_alert else case.reporter, f"failed {step.marker}"
+        is_retried = step.state is StepState.SIGNED_OUT
+        fix = "I go on by myself once that is fixed." if is_retried else "Fix that, then press Retry."
+        label = ticket_label(self.ticket.key or "")
+        if step.action in {Action.CREATE, Action.CHECK}:
+            announcer.say(case, NewsKind.TICKET_FAILED, f"{step.problem} {fix}", slot=slot, member=member)
+        elif step.action is Action.CLOSE:
+            announcer.say(case, NewsKind.SENTENCE, f"Ticket {label} is still open. {step.problem}", slot=slot)
+        elif step.action in {Action.REWRITE, Action.RETITLE} and case.erasures:
+            words = f"The removed text is still in ticket {label}. {step.problem} {fix} Or take it out by hand."
+            announcer.say(case, NewsKind.SENTENCE, words, slot=f"text stays {case.erasures}", member=member)
 
     def _found_closed(self) -> None:
         with self.work.writing() as session:

@@ -71,6 +71,8 @@ class FakeTracker(FakeServer):
         """The seconds that a rate limit asks for."""
         self.clock_skew = 0
         self.page_size = 100
+        self.broken = set()
+        """The keys of issues whose every request is answered with a server error."""
         self._faults = defaultdict(deque)
         self._counts = Counter()
         self._lock = threading.RLock()
@@ -136,6 +138,7 @@ class FakeTracker(FakeServer):
         for method, pattern, operation, handler in self.routes():
             if method == request.method and (match := re.fullmatch(pattern, request.path)):
                 fault = self._next_fault(operation(request) if callable(operation) else operation)
+                fault = "5xx-before" if self.broken & set(match.groups()) else fault
                 return self._with_fault(fault, request, handler, match.groups())
         return self.not_found()
 
