@@ -2,7 +2,8 @@
 
 Logs are large and mostly of three kinds, so the text is taken in stretches, and three kinds have a shortcut. Plain
 worker rows are matched in bulk. Entries of laravel.log that hold no pattern's anchor are skipped. Supervisor's own
-lines have nothing to peel or rejoin. Only what is left takes the long way through `text/`.
+lines have nothing to peel or rejoin. What is left takes the long way through `text/`. If that is thousands of lines,
+only those go that stand near a line which some pattern matches.
 """
 
 import re
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cache, lru_cache
 from itertools import compress, count, repeat, takewhile
-from operator import add, itemgetter
+from operator import add, gt, itemgetter
 from typing import Any, NamedTuple
 
 from bot.classifier.all_formats import FORMATS
@@ -48,6 +49,10 @@ _SUPERVISOR_LOG = regex(rf"(?:{_SUPERVISOR_STAMP}[ -~]{{1,200}}+\n(?={_SUPERVISO
 _ROW_FIELDS = ("minute", "second", "job", "id", "took", "step", "text", "origin")
 _ROW_BATCH = 16_000
 """Characters of worker output that are matched at once."""
+_MOSTLY_UNRELATED_FROM = 500
+_NEIGHBOURS = 60
+_HIDES_ITS_MESSAGE = regex(r'\r|\[\d[\d;]{0,19}+m|\{ ?"(?:log"|[_A-Z])|\[\{"|#0 ')
+"""Records on one line, colours, a JSON envelope or a trace. Only the long way finds the message in these."""
 _SECONDS = {f"{second:02}": second for second in range(100)}
 
 
@@ -125,6 +130,10 @@ class Scanner:
         """Of the entries that hold an anchor, those to read."""
         return entries
 
+    def worth_reading(self, shapes: list[bytes]) -> set[bytes]:
+        """Of these shapes of lines of laravel.log, those that some pattern would be offered."""
+        return set().union(*(found for worth, found in self._by_worth(shapes).items() if worth is not _Worth.NOTHING))
+
     def _read_next(self, text: str, position: int, number: int) -> tuple[int, list[Reading]]:
         """Reads the stretch that starts here, and tells where it ends."""
         if (end := _end_of_app_log(text, position)) > position:
@@ -135,7 +144,26 @@ class Scanner:
         if (end := _end_of(_SUPERVISOR_LOG, text, position)) > position:
             return end, self._read(_supervisor_lines(self.source, text[position:end], number))
         end = _end_of(_OTHER, text, position)
-        return end, self._read(split(self.source, [(number, text[position:end])], _prefixes()))
+        parts = self._parts_to_read(text[position:end], number)
+        return end, [reading for part in parts for reading in self._read(split(self.source, [part], _prefixes()))]
+
+    def _parts_to_read(self, text: str, first_number: int) -> list[tuple[int, str]]:
+        """A short text whole, or the lines around each match in a long one. Each part has its first number."""
+        if text.count("\n") < _MOSTLY_UNRELATED_FROM or _HIDES_ITS_MESSAGE.search(text):
+            return [(first_number, text)]
+        lines, patterns = text.split("\n")[:-1], _patterns()
+        messages = _prefixes().messages(lines)
+        matched = {
+            index
+            for index, places in enumerate(self._anchors.keys_in_texts(messages))
+            for place in places
+            if patterns[place].may_read(messages[index])
+        }
+        # A bare line under one with a prefix may be its trace or its wrapped rest.
+        has_prefix = list(map(str.__ne__, map(itemgetter(slice(8)), lines), map(itemgetter(slice(8)), messages)))
+        matched.update(compress(count(), map(gt, has_prefix, has_prefix[1:])))
+        spans = _spans_around(sorted(matched))
+        return [(first_number + start, "\n".join(lines[start:end])) for start, end in spans]
 
     def _telling_entries(self, text: str, first_number: int) -> list[Entry]:
         """The entries with an anchor in their message or their trace."""
@@ -184,6 +212,14 @@ class Scanner:
             line.message, line.trace, line.rejoined, line.continues = "", "", (), None
         lines.clear()
         return readings
+
+
+def _spans_around(indexes: list[int]) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for index in indexes:
+        start = spans.pop()[0] if spans and index - _NEIGHBOURS <= spans[-1][1] else max(index - _NEIGHBOURS, 0)
+        spans.append((start, index + _NEIGHBOURS + 1))
+    return spans
 
 
 def _entries_around(places: list[int], shapes: list[bytes]) -> Iterator[tuple[int, int]]:
@@ -303,6 +339,10 @@ def _read_line(line: Line, places: tuple[int, ...], won_by: dict[Line | None, in
             continue
         events = pattern.read(line)
         found += events
+        for event in events:
+            # A pattern that shares a line is named only if no other wins it.
+            if not (pattern.shares_line and event.line.read_by):
+                event.line.read_by = pattern.name
         if events and not pattern.shares_line:
             won_by[line], is_taken = place, True
     return _with_context(line, found, line.source.looked_at) if found or line in line.source.looked_at else None

@@ -24,6 +24,7 @@ PATTERNS = [pattern for one in FORMATS for pattern in one.patterns]
 PREFIXES = [prefix for one in FORMATS for prefix in one.prefixes]
 TEXTS = [clean(text) + "\n" for case in CASES for text in case.sources.values()]
 NOISE = "[2025-03-04 10:00:00] production.INFO: Signed in\n"
+UNRELATED = "GET /shop 200\n"
 
 every_pattern = pytest.mark.parametrize("pattern", PATTERNS, ids=lambda one: one.name)
 
@@ -96,6 +97,19 @@ def test_shortcuts_read_a_sample_as_the_long_way_does(pattern):
     for sample in samples_of(pattern):
         assert_both_ways_agree(sample)
         assert_both_ways_agree(f"{NOISE}[2025-03-04 10:00:00] production.ERROR: {sample.strip()}\n{NOISE}")
+
+
+@every_pattern
+def test_a_sample_is_found_in_the_middle_of_unrelated_text(pattern):
+    for sample in list(samples_of(pattern))[:1]:
+        assert_both_ways_agree(f"{UNRELATED * 260}{sample}\n{UNRELATED * 260}")
+
+
+def test_a_line_is_marked_with_the_pattern_that_read_it():
+    text = "forge@web1:~$ pm2 list\nKilled\n  2025-03-04 10:00:00 Worker STOPPED Queue empty"
+    readings = Scanner(Source("", 0)).scan_without_shortcuts(text).readings
+    names = [reading.events[-1].line.read_by for reading in readings[1:]]
+    assert names == ["shell.died", "worker_output.worker_stopped"]
 
 
 def test_no_entry_is_found_only_by_an_anchor_that_looks_like_a_number():

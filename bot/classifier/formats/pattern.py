@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 from bot.classifier.events.event import Event
 from bot.classifier.text.line import Line
@@ -34,10 +35,13 @@ class Pattern:
     only_if: Callable[[str], object] | None
     samples: Samples
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its module and function, such as `supervisor.exited`."""
         return f"{self.build.__module__.rpartition('.')[2]}.{self.build.__name__}"
+
+    def may_read(self, message: str) -> bool:
+        return bool((not self.only_if or self.only_if(message)) and self.regex.search(message))
 
     def read(self, line: Line) -> list[Event]:
         if self.only_if and not (line.rejoined or self.only_if(line.message)):

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate, compress, count, repeat
 from operator import contains
 
@@ -33,7 +34,7 @@ class Anchors:
                 self.number_like.append((anchor, key))
             else:
                 self._keys.setdefault(shape, []).append(key)
-        self._longest_words = [(anchor, max(anchor.split(), key=len).decode()) for anchor in self._keys]
+        self._words = [(anchor, sorted(anchor.decode().split(), key=len, reverse=True)) for anchor in self._keys]
 
     def search(self, shapes: list[bytes]) -> dict[bytes, tuple[int, ...]]:
         """For each shape, the sorted keys of the anchors that its line may hold."""
@@ -42,7 +43,7 @@ class Anchors:
         found: dict[int, set[int]] = defaultdict(set)
         # Lines share most of their words, so the distinct ones are far less to search. `in` is quicker on str.
         words = b" ".join(set(whole.split())).decode()
-        for anchor in [anchor for anchor, word in self._longest_words if word in words]:
+        for anchor in [anchor for anchor, own in self._words if own[0] in words and all(map(words.__contains__, own))]:
             position = 0
             while (position := whole.find(anchor, position)) >= 0:
                 index = bisect_right(ends, position)
@@ -66,7 +67,7 @@ class AnchorCache:
         whole = "".join(lines)
         for anchor, key in self._anchors.number_like:
             for index in compress(count(), map(contains, lines, repeat(anchor))) if anchor in whole else ():
-                keys[index] = tuple(sorted({*keys[index], key}))
+                keys[index] = _with_key(keys[index], key)
         return keys
 
     def keys_in(self, shapes: list[bytes]) -> list[tuple[int, ...]]:
@@ -77,3 +78,8 @@ class AnchorCache:
             self._known |= self._anchors.search(new)
             self._known_size += len(new) + sum(map(len, new))
         return list(map(self._known.__getitem__, shapes))
+
+
+@lru_cache(maxsize=1024)
+def _with_key(keys: tuple[int, ...], key: int) -> tuple[int, ...]:
+    return tuple(sorted({*keys, key}))

@@ -66,6 +66,11 @@ class Prefixes:
             message = self._peel(line, _open_envelope(line, message))
         line.message = message.rstrip("`")
 
+    def messages(self, texts: list[str]) -> list[str]:
+        """Each text without its prefixes. Much quicker than `peel`, as it reads no stamp and opens no envelope."""
+        every_prefix = re.compile(f"(?:{_NAMED_GROUP.sub('(?:', self._any.pattern)}){{0,{_DEEPEST_NESTING}}}")
+        return [match.string[match.end() :].rstrip("` \t") for match in map(every_prefix.match, texts) if match]
+
     def _peel(self, line: Line, text: str) -> str:
         position = 0
         for _ in range(_DEEPEST_NESTING):

@@ -210,7 +210,9 @@ def _summed(rows: list[QueueCount]) -> list[QueueCount]:
 )
 def heading(line: Line, match: Match) -> Events:
     """A result whose query was not pasted."""
-    if any(re.search(r"(?i)\bfrom \S|failed", above.message[:2000]) for above in line.preceding(4)):
+    if line.at is not None or any(
+        re.search(r"(?i)\bfrom \S|failed", above.message[:2000]) for above in line.preceding(4)
+    ):
         return
     # The pattern is loose, so the first lines must look right before a long result is read.
     start = [line, *line.following(_RECORD_LINES)]
