@@ -1,6 +1,5 @@
-"""Sorts the counts of every source by queue, and puts each queue's in order."""
+"""Sorts the counts of every source by place and queue, and puts each queue's in order."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,6 +36,8 @@ class Queue:
     is_unread: bool = False
     """The latest try at a count gave no number."""
     paused: Paused | None = None
+    where: str = ""
+    """As in "on web1", if queues were looked at in several places."""
 
     @property
     def latest(self) -> Look:
@@ -53,14 +54,6 @@ class Queue:
         latest = self.latest
         alike = [look for look in self.looks if _shape(look.counted) == _shape(latest.counted)]
         return alike[-2] if len(alike) > 1 else None
-
-    @property
-    def closer_look(self) -> Look | None:
-        """Where the latest look is a bare total, another of about as many jobs that shows how many are reserved."""
-        last = self.latest.counted
-        fuller = (look for look in reversed(self.looks) if look.counted.reserved is not None)
-        look = next(fuller, None) if last.reserved is None else None
-        return look if look and _are_close(look.counted.waiting, last.waiting) else None
 
     @property
     def may_be_a_wrong_key(self) -> bool:
@@ -86,41 +79,123 @@ class Queue:
         return f"{self.connection}:{self.name}" if self.connection else self.name
 
 
-class Looks:
-    def __init__(self, history: History) -> None:
-        self.routes = Routes(history)
-        self._clocks = Headings(history.events(Clock))
-        self._places = history.places_of_looks
-        self._queues: dict[tuple[str | None, str | None], Queue] = {}
-        self._named = {one.connection for one in history.events(QueueCount) if one.connection}
+class Site:
+    """What the looks in one place show. A later look replaces an earlier one only here: staging is not production."""
+
+    def __init__(self, routes: Routes, clocks: Headings[Clock]) -> None:
+        self._routes, self._clocks = routes, clocks
+        self.place: Place | None = None
+        self.queues: dict[tuple[str | None, str | None], Queue] = {}
         self.whole_stores: dict[str | None, EveryQueueCounted] = {}
         """The connections on which a queue that is not listed is known to be empty."""
         self.failures: dict[str | None, LookFailed] = {}
         """By connection, the failed looks that no later count makes up for."""
         self.maintenance: Paused | None = None
-        """The latest word on maintenance mode."""
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, QueueCount):
+            self._add_count(event)
+        elif isinstance(event, EveryQueueCounted):
+            self._add_whole_store(event)
+        elif isinstance(event, LookFailed):
+            self._add_failure(event)
+        elif isinstance(event, Paused) and event.queue is None:
+            self.maintenance = event if event.paused else None
+        elif isinstance(event, Paused):
+            self._queue(event.queue, event.connection).paused = event if event.paused else None
+
+    def _add_count(self, count: QueueCount) -> None:
+        queue = self._queue(count.queue, count.connection or self._routes.connection_on(count.driver))
+        if count.key_prefix is not None and not count.ready and queue.looks and _adds_nothing(count, queue.looks):
+            return
+        queue.is_unread = count.waiting is None
+        if queue.is_unread:
+            return
+        self._forget_failures(queue.connection)
+        look = Look(count, self._clocks.above(count.line))
+        if queue.looks and queue.looks[-1].counted.line is self._emptied_by(queue):
+            queue.looks.pop()
+        if not queue.looks or not _is_sent_again(look, queue.looks[-1]):
+            queue.looks.append(look)
+
+    def _emptied_by(self, queue: Queue) -> Line | None:
+        """A count of a whole store takes each of its queues for empty, until that queue's own row comes."""
+        whole = self.whole_stores.get(queue.connection)
+        return whole.line if whole else None
+
+    def _add_whole_store(self, event: EveryQueueCounted) -> None:
+        connection = event.connection or self._routes.connection_on(event.driver)
+        self.whole_stores[connection] = event
+        self._forget_failures(connection)
+        if event.connection:
+            # The application has named its own queues, so an earlier try at one that may not exist is moot.
+            self.queues = {key: queue for key, queue in self.queues.items() if queue.looks or queue.paused}
+        for queue in self.queues.values():
+            if queue.connection == connection:
+                empty = QueueCount(event.line, queue.name, connection, size=0)
+                queue.looks.append(Look(empty, self._clocks.above(event.line)))
+                queue.is_unread = False
+
+    def _add_failure(self, event: LookFailed) -> None:
+        self.failures[event.connection] = event
+        self.whole_stores = {
+            name: one for name, one in self.whole_stores.items() if event.connection not in (name, None)
+        }
+        for queue in self.queues.values():
+            queue.is_unread = queue.is_unread or event.connection in (queue.connection, None)
+
+    def _forget_failures(self, connection: str | None) -> None:
+        self.failures.pop(connection, None)
+        self.failures.pop(None, None)
+
+    def _queue(self, name: str | None, connection: str | None) -> Queue:
+        """A name without a connection means the default connection, which may be shown only by a later line."""
+        plain = name and plain_name(name)
+        connection = connection or self._routes.default_connection
+        if connection is None:
+            connection = next((known for known, other in self.queues if other == plain), None)
+        elif unplaced := self.queues.pop((None, plain), None):
+            unplaced.connection = connection
+            self.queues[connection, plain] = unplaced
+        return self.queues.setdefault((connection, plain), Queue(plain, connection))
+
+
+class Looks:
+    def __init__(self, history: History) -> None:
+        self.routes = Routes(history)
+        self._clocks = Headings(history.events(Clock))
+        self._sites: list[Site] = []
         kinds = (EveryQueueCounted, QueueCount, LookFailed, Paused)
         for event in self.in_order(event for kind in kinds for event in history.events(kind)):
             if not self._pause_has_ended(history, event):
-                self._add(event)
+                self._site_at(history.places_of_looks.above(event.line)).add(event)
+        self.whole_stores = {name: one for site in self._sites for name, one in site.whole_stores.items()}
+        self.failures = {name: one for site in self._sites for name, one in site.failures.items()}
+        self.maintenance = next((site.maintenance for site in self._sites if site.maintenance), None)
+
+    def _site_at(self, place: Place | None) -> Site:
+        """The latest site that may be this place. Output under no prompt goes on from the output before it."""
+        fitting = (
+            one for one in reversed(self._sites) if not (place and one.place and place.may_differ_from(one.place))
+        )
+        site = next(fitting, None) or Site(self.routes, self._clocks)
+        site.place = place or site.place
+        self._sites = [*(one for one in self._sites if one is not site), site]
+        return site
 
     @cached_property
     def queues(self) -> list[Queue]:
-        return [one for one in self._queues.values() if self.routes.driver(one.connection) not in HOLDS_NO_JOBS]
-
-    @cached_property
-    def latest_by_name(self) -> dict[str | None, list[QueueCount]]:
-        counts = defaultdict(list)
-        for queue in self.queues:
-            if queue.looks:
-                counts[queue.name].append(queue.latest.counted)
-        return dict(counts)
+        found = []
+        for site in self._sites:
+            other = next((one.place for one in self._sites if one is not site), None)
+            for queue in site.queues.values():
+                queue.where = site.place.where_beside(other) if site.place and other else ""
+                if self.routes.driver(queue.connection) not in HOLDS_NO_JOBS:
+                    found.append(queue)
+        return found
 
     def clock_above(self, line: Line) -> Clock | None:
         return self._clocks.above(line)
-
-    def place_above(self, line: Line) -> Place | None:
-        return self._places.above(line)
 
     def in_order(self, events: Iterable[E]) -> list[E]:
         """In the order of arrival, except that those with a time are in the order of their times."""
@@ -141,87 +216,6 @@ class Looks:
             return False
         is_the_only_queue = {route.queues for route in self.routes.all} == {(event.queue,)}
         return is_the_only_queue and history.jobs.finished_between(event.line.at + RECENT)
-
-    def _add(self, event: Event) -> None:
-        if isinstance(event, QueueCount):
-            self._add_count(event)
-        elif isinstance(event, EveryQueueCounted):
-            self._add_whole_store(event)
-        elif isinstance(event, LookFailed):
-            self._add_failure(event)
-        elif isinstance(event, Paused) and event.queue is None:
-            self._add_maintenance(event)
-        elif isinstance(event, Paused):
-            self._queue(event.queue, event.connection).paused = event if event.paused else None
-
-    def _add_maintenance(self, event: Paused) -> None:
-        """`artisan up` in another app, or on another server, does not end it."""
-        last = self.maintenance
-        there, here = last and last.paused and self.place_above(last.line), self.place_above(event.line)
-        if event.paused or not (there and here and (there.differs_from(here) or there.differs_in_folder_from(here))):
-            self.maintenance = event
-
-    def _add_count(self, count: QueueCount) -> None:
-        queue = self._queue(count.queue, count.connection or self._connection_on(count.driver))
-        if count.key_prefix is not None and not count.ready and queue.looks and _adds_nothing(count, queue.looks):
-            return
-        queue.is_unread = count.waiting is None
-        if queue.is_unread:
-            return
-        self._forget_failures(queue.connection)
-        look = Look(count, self.clock_above(count.line))
-        if queue.looks and queue.looks[-1].counted.line is self._emptied_by(queue):
-            queue.looks.pop()
-        if not queue.looks or not _is_sent_again(look, queue.looks[-1]):
-            queue.looks.append(look)
-
-    def _emptied_by(self, queue: Queue) -> Line | None:
-        """A count of a whole store takes each of its queues for empty, until that queue's own row comes."""
-        whole = self.whole_stores.get(queue.connection)
-        return whole.line if whole else None
-
-    def _add_whole_store(self, event: EveryQueueCounted) -> None:
-        connection = event.connection or self._connection_on(event.driver)
-        self.whole_stores[connection] = event
-        self._forget_failures(connection)
-        if event.connection:
-            # The application has named its own queues, so an earlier try at one that may not exist is moot.
-            self._queues = {key: queue for key, queue in self._queues.items() if queue.looks or queue.paused}
-        for queue in self._queues.values():
-            if queue.connection == connection:
-                empty = QueueCount(event.line, queue.name, connection, size=0)
-                queue.looks.append(Look(empty, self.clock_above(event.line)))
-                queue.is_unread = False
-
-    def _add_failure(self, event: LookFailed) -> None:
-        self.failures[event.connection] = event
-        self.whole_stores = {
-            name: one for name, one in self.whole_stores.items() if event.connection not in (name, None)
-        }
-        for queue in self._queues.values():
-            queue.is_unread = queue.is_unread or event.connection in (queue.connection, None)
-
-    def _forget_failures(self, connection: str | None) -> None:
-        self.failures.pop(connection, None)
-        self.failures.pop(None, None)
-
-    def _connection_on(self, driver: str | None) -> str | None:
-        """The connection that a look at a store stands for: the only one with that driver, or else the stock one."""
-        if driver is None:
-            return None
-        names = [name for name in self._named if self.routes.driver(name) == driver]
-        return names[0] if len(names) == 1 else driver
-
-    def _queue(self, name: str | None, connection: str | None) -> Queue:
-        """A name without a connection means the default connection, which may be shown only by a later line."""
-        plain = name and plain_name(name)
-        connection = connection or self.routes.default_connection
-        if connection is None:
-            connection = next((known for known, other in self._queues if other == plain), None)
-        elif unplaced := self._queues.pop((None, plain), None):
-            unplaced.connection = connection
-            self._queues[connection, plain] = unplaced
-        return self._queues.setdefault((connection, plain), Queue(plain, connection))
 
 
 def moment(clock: Clock) -> float:

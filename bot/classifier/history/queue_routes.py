@@ -40,6 +40,7 @@ class Routes:
         self._config = history.config
         self._connections = {connection.name: connection for connection in history.events(QueueConnection)}
         self._counted = {count.queue for count in history.events(QueueCount)}
+        self._counted_on = {count.connection for count in history.events(QueueCount) if count.connection}
         self.default_connection = self._default_connection()
         commands = [one for one in self._config.workers() if history.role(one.program) is not Role.OTHER]
         self.commands = [one for one in commands if not _is_not_loaded(history, one)]
@@ -97,6 +98,11 @@ class Routes:
             return known.driver
         words = re.split(r"[\W_]", connection or "")
         return next((driver for driver in _DRIVERS if driver in words), None)
+
+    def connection_on(self, driver: str | None) -> str | None:
+        """The connection that a look at a store stands for: the only one with that driver, or else the stock one."""
+        names = [name for name in self._counted_on if driver and self.driver(name) == driver]
+        return names[0] if len(names) == 1 else driver
 
     def may_share_jobs(self, one: str | None, other: str | None) -> bool:
         """Two connections often use one table or Redis, and differ only in `retry_after`."""

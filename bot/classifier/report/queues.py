@@ -6,7 +6,7 @@ from functools import cached_property
 from bot.classifier.answer import Pool, QueueState
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Program
-from bot.classifier.history.queue_looks import Look, Looks
+from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS
 from bot.classifier.report.pool import Standing
 from bot.classifier.rules.incident import Incident
@@ -14,16 +14,6 @@ from bot.classifier.rules.queue_flow import Flow, QueueFlow, flows
 from bot.classifier.rules.queues import jobs_wait, listed
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Verdict
-
-_STATES = {
-    Flow.NOT_CONSUMED: "not_consumed",
-    Flow.BACKLOG: "backlog",
-    Flow.UNCLEAR: "unclear",
-    Flow.BUSY: "moving",
-    Flow.MOVING: "moving",
-    Flow.EMPTY: "empty",
-}
-"""The public name of each flow, the worst first."""
 
 
 @dataclass
@@ -37,34 +27,31 @@ class QueueReport:
     @cached_property
     def flows(self) -> list[QueueFlow]:
         """The worst first."""
-        return sorted(flows(self.incident, self.looks), key=lambda one: list(_STATES).index(one.flow))
+        return sorted(flows(self.incident, self.looks), key=lambda one: list(Flow).index(one.flow))
 
     @cached_property
     def lines(self) -> list[Line]:
         """The latest count of each queue, or else the line that shows a whole store empty."""
-        counted = [one.queue.latest.counted.line for one in self.flows if one.queue.looks]
+        counted = [one.now.line for one in self.flows if one.queue.looks]
         return counted or [whole.line for whole in self.looks.whole_stores.values()]
 
     @property
     def states(self) -> list[QueueState]:
+        """Of a queue that was looked at in several places, the worst."""
+        worst = {(one.queue.name or "*", one.queue.connection): one for one in reversed(self.flows)}
         states = [
-            QueueState(one.queue.name or "*", one.queue.connection, one.waiting, _STATES[one.flow])
-            for one in self.flows
+            QueueState(*queue, one.waiting if one.queue.looks else None, one.flow.value)
+            for queue, one in reversed(worst.items())
         ]
-        listed_stores = {state.connection for state in states}
-        return states + [
-            QueueState("*", name, 0, "empty") for name in self.looks.whole_stores if name not in listed_stores
-        ]
+        stores = self.looks.whole_stores.keys() - {state.connection for state in states}
+        states += [QueueState("*", name, 0, Flow.EMPTY.value) for name in sorted(stores, key=str)]
+        return sorted(states, key=lambda state: list(Flow).index(Flow(state.state)))
 
     @property
     def looked_at(self) -> float | None:
         """The time of the oldest look that the answer rests on, of those that give their time and zone."""
         clocks = [self.looks.clock_above(line) for line in self.lines]
         return min((clock.epoch for clock in clocks if clock and clock.epoch), default=None)
-
-    @property
-    def latest(self) -> list[Look]:
-        return [one.queue.latest for one in self.flows if one.queue.looks]
 
     @cached_property
     def not_covered(self) -> list[str]:
@@ -120,7 +107,9 @@ class QueueReport:
         return idle[0] if len(idle) == 1 else None
 
     def _serves_another_queue(self) -> bool:
-        if any(one.flow in (Flow.MOVING, Flow.BUSY, Flow.BACKLOG) for one in self.flows):
+        if any(
+            one.flow is Flow.MOVING or (one.queue.looks and not one.queue.paused and one.is_taken) for one in self.flows
+        ):
             return True
         routes = self.looks.routes
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
@@ -134,7 +123,7 @@ class QueueReport:
     @property
     def trouble(self) -> QueueFlow | None:
         """The worst queue, if it is not shown to be clear."""
-        return next((one for one in self.flows if one.flow not in (Flow.EMPTY, Flow.MOVING)), None)
+        return next((one for one in self.flows if not one.flow.is_clear), None)
 
     @property
     def covered(self) -> str:
@@ -144,11 +133,17 @@ class QueueReport:
 
 
 def what_waits(one: QueueFlow) -> str:
-    if one.queue.may_be_a_wrong_key and not one.queue.paused:
-        return f"The key queues:{one.queue.name} lacks Laravel's prefix, and Redis answers 0 for any missing key."
-    if one.queue.name is None and not one.waiting:
-        return "The jobs table could not be counted."
+    """Why a queue is neither moving nor empty."""
+    queue = one.queue
+    if queue.paused:
+        return f"The queue {queue.label} is paused."
+    if queue.is_unread:
+        return f"{'The jobs table' if queue.name is None else f'The queue {queue.label}'} could not be counted."
+    if queue.may_be_a_wrong_key:
+        return f"The key queues:{queue.name} lacks Laravel's prefix, and Redis answers 0 for any missing key."
+    if one.comes_back:
+        return f"Jobs on {queue.label} are being released, and keep coming back."
     if not one.waiting:
-        return f"The queue {one.queue.label} {'is paused' if one.queue.paused else 'could not be counted'}."
-    outlook = {Flow.BUSY: ", and the workers are busy", Flow.UNCLEAR: ", and no worker is seen taking any"}
-    return f"{jobs_wait(one)}{outlook.get(one.flow, '')}."
+        return f"{one.now.reserved:,} reserved on {queue.label}, and none is seen to finish."
+    is_open = one.flow is Flow.UNCLEAR and not one.has_finishes
+    return f"{jobs_wait(one)}{', and none is seen to finish' if is_open else ''}."

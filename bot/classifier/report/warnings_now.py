@@ -23,6 +23,15 @@ class About(NamedTuple):
 
 Messages = Iterator[str | About]
 
+WORK_AT_RISK = {
+    "DISK_FULL": "the disk is full",
+    "LOG_NOT_WRITABLE": "the log cannot be written",
+    "WORKER_RUNS_OLD_CODE": "a worker runs old code",
+    "ORPHANED_WORKERS": "some workers run without their process manager",
+    "HORIZON_ENV_NOT_CONFIGURED": "Horizon has no workers for this environment",
+}
+"""The warnings that withhold the all-clear, each with its reason."""
+
 
 def _hazards(incident: Incident, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""

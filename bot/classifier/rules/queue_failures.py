@@ -1,21 +1,20 @@
 """Workers that take every job and finish none: each attempt fails, or the same jobs keep coming back."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import inf
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Error, Step
 from bot.classifier.history.job_log import Run
-from bot.classifier.history.queue_looks import Looks, Queue
+from bot.classifier.history.queue_looks import Looks
+from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.incident import Incident
-from bot.classifier.rules.queue_output import starts_between
+from bot.classifier.rules.queue_flow import MANY_ATTEMPTS, QueueFlow, flows
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
 
-MANY_ATTEMPTS = 10
-_ROWS_COMPARED = 60
-"""With a single count, the seconds of worker output that are compared with it."""
 _DOUBT = "no job finishes"
 
 
@@ -69,25 +68,34 @@ def _commonest(errors: list[Error]) -> Error | None:
     )
 
 
+def failing_job(incident: Incident) -> str | None:
+    """A job whose last ten attempts all failed, which the finishes of other jobs can hide."""
+    starts: dict[str, list[float]] = defaultdict(list)
+    for run in incident.jobs.failed:
+        if run.start and run.start.at and is_recent(incident, run.lines[-1]):
+            starts[run.job].append(run.start.when)
+    for job, failed in starts.items():
+        since = sorted(failed)[-MANY_ATTEMPTS:][0]
+        failures = sum(start >= since for start in failed)
+        held = sum(run.job == job for run in incident.jobs.open.between(since, inf))
+        if failures >= MANY_ATTEMPTS and incident.jobs.starts_between(job, since, inf) <= failures + held:
+            return job
+    return None
+
+
 def endless_releases(incident: Incident) -> Iterator[Cause]:
     """Most versions print DONE for a job that puts itself back, so only the attempts on the queue show this."""
     if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in incident.causes) or _a_job_kills_workers(incident):
         return
-    for queue in Looks(incident).queues:
-        attempts = [look.counted for look in queue.looks if look.counted.max_attempts is not None][-2:]
-        if (
-            not attempts
-            or (most := attempts[-1].max_attempts or 0) < MANY_ATTEMPTS
-            or queue.looks[-1].counted.size == 0
-        ):
+    for one in flows(incident, Looks(incident)):
+        if not one.queue.looks or not one.comes_back or not (most := one.now.max_attempts):
             continue
-        lines = [count.line for count in attempts]
-        if _nothing_else_finishes(incident, queue):
-            summary = f"The jobs on {queue.label} are put back and tried again without end: {most:,} attempts so far."
-            yield Cause(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, lines, doubt=_DOUBT)
+        if _nothing_else_finishes(incident, one):
+            summary = f"The jobs on {one.queue.label} are put back again and again: {most:,} attempts so far."
+            yield Cause(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, [one.now.line], doubt=_DOUBT)
         else:
-            summary = f"A job on {queue.label} has been tried {most:,} times, and keeps coming back."
-            yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, lines)
+            summary = f"A job on {one.queue.label} has been tried {most:,} times, and keeps coming back."
+            yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, [one.now.line])
 
 
 def _a_job_kills_workers(incident: Incident) -> bool:
@@ -96,16 +104,12 @@ def _a_job_kills_workers(incident: Incident) -> bool:
     return any(cause.runs for cause in deadly) or sum(len(cause.deaths) for cause in deadly) >= MANY_ATTEMPTS // 2
 
 
-def _nothing_else_finishes(incident: Incident, queue: Queue) -> bool:
-    """Whether the queue does not shrink, and its own jobs can account for every start in the workers' output."""
-    *earlier, now = [look.counted for look in queue.looks if look.counted.max_attempts is not None][-2:]
-    size, tries_each = now.size or 0, now.max_attempts or 0
-    seconds = _ROWS_COMPARED
-    if earlier and queue.interval:
-        seconds, tries_each = round(queue.interval), tries_each - (earlier[0].max_attempts or 0)
-        if size < (earlier[0].size or 0) or tries_each <= 0:
-            return False
-    jobs = incident.jobs
-    if not jobs.span:
-        return True
-    return starts_between(jobs, jobs.span[1] - seconds + 1, jobs.span[1]) <= size * (tries_each + 1)
+def _nothing_else_finishes(incident: Incident, one: QueueFlow) -> bool:
+    """Whether the tries between two counts account for every start in the workers' output."""
+    if not one.before or not one.queue.interval:
+        return False
+    tries_each, jobs = (one.now.max_attempts or 0) - (one.before.max_attempts or 0), incident.jobs
+    end = jobs.span[1] if jobs.span else 0
+    names = {name for job_log in jobs.job_logs for name in job_log.tracks}
+    starts = sum(jobs.starts_between(name, end - one.queue.interval + 1, end) for name in names)
+    return tries_each > 0 and starts <= (one.now.size or 0) * (tries_each + 1)

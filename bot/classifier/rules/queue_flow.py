@@ -1,236 +1,231 @@
-"""Whether the jobs on a queue are being taken.
+"""How the jobs on a queue are doing. A look that proves nothing gives `UNCLEAR`, and the answer then asks for more."""
 
-The counts speak first. Worker output names no queue, so it speaks only where the counts cannot.
-"""
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from math import inf
 
-from dataclasses import replace
-from enum import Enum, auto
-from typing import NamedTuple
-
-from bot.classifier.events.queues import QueueCount
-from bot.classifier.history.config import option
+from bot.classifier.events.queues import Clock, QueueCount
+from bot.classifier.history.config import has_flag, option
+from bot.classifier.history.merged import History
 from bot.classifier.history.queue_looks import Looks, Queue
-from bot.classifier.history.queue_routes import DEFAULT_SLEEP
-from bot.classifier.rules.incident import Incident
-from bot.classifier.rules.queue_output import ONE_SITTING, Activity, WorkerOutput
+from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route
+from bot.classifier.history.recency import RECENT
+from bot.classifier.text.line import Line
 
 A_FEW = 10
 """So many jobs can arrive during one sleep of a healthy worker."""
+MANY_ATTEMPTS = 10
 LONG_WAIT = 300
 _FRESH = 60
-"""A few jobs count as being taken only while the oldest is younger than this."""
+"""Jobs that have waited for longer are getting old."""
 _PICKUP_SLACK = 7
 """Seconds, beyond its --sleep, within which a free worker takes a job."""
-_LEFT_WAITING = 30
-"""No free worker leaves a job for this long, even across its own restart."""
-_SHORTEST_INTERVAL = 5
-CLEAR_GROWTH = 3
+_SAME_MOMENT = 30
+"""No free worker leaves a job for this many seconds, even across its own restart."""
+_CLEAR_GROWTH = 3
+_SMALLEST_ZONE_GAP = 1800
 
 
-class Flow(Enum):
-    EMPTY = auto()
-    MOVING = auto()
-    """A few jobs, which are being taken."""
-    BUSY = auto()
-    """More than a few, which are being taken in good time."""
-    BACKLOG = auto()
-    NOT_CONSUMED = auto()
-    UNCLEAR = auto()
+class Flow(StrEnum):
+    """The worst first."""
 
-
-class QueueFlow(NamedTuple):
-    queue: Queue
-    flow: Flow
-    is_served: bool | None
-    has_grown: bool = False
-    casts_doubt: bool = False
-    """If the flow is unclear, the workers cannot be called up."""
+    NOT_CONSUMED = "not_consumed"
+    BACKLOG = "backlog"
+    UNCLEAR = "unclear"
+    MOVING = "moving"
+    EMPTY = "empty"
 
     @property
-    def may_be_delayed(self) -> bool:
-        """Whether workers may listen on the queue, and its count does not tell ready jobs from delayed ones."""
-        return self.is_served is not False and not self.queue.paused and self.queue.latest.counted.ready is None
-
-    @property
-    def waiting(self) -> int | None:
-        return self.queue.latest.counted.waiting if self.queue.looks else None
+    def is_clear(self) -> bool:
+        return self in (Flow.MOVING, Flow.EMPTY)
 
 
-def flows(incident: Incident, looks: Looks) -> list[QueueFlow]:
+def flows(history: History, looks: Looks) -> list["QueueFlow"]:
     """One for each queue that was looked at, or is paused."""
-    found = []
-    for queue in looks.queues:
-        is_served = looks.routes.serve(queue.connection, queue.name)
-        if queue.looks and not queue.paused:
-            judge = _Judge(incident, looks, queue, is_served)
-            flow = judge.flow()
-            if flow is Flow.UNCLEAR and (closer := queue.closer_look):
-                flow = _Judge(incident, looks, replace(queue, looks=[closer]), is_served).flow()
-            # A failed look cannot undo trouble that an earlier one showed, but it does undo an empty queue.
-            is_outdated = queue.is_unread and flow in (Flow.EMPTY, Flow.MOVING)
-            flow = Flow.UNCLEAR if is_outdated else flow
-            found.append(QueueFlow(queue, flow, is_served, judge.has_grown(), judge.casts_doubt()))
-        elif queue.paused or queue.is_unread:
-            found.append(QueueFlow(queue, Flow.NOT_CONSUMED if queue.paused else Flow.UNCLEAR, is_served))
-    return found
+    return [QueueFlow(history, looks, one) for one in looks.queues if one.looks or one.paused or one.is_unread]
 
 
-class _Judge:
-    def __init__(self, incident: Incident, looks: Looks, queue: Queue, is_served: bool | None) -> None:
-        self._incident, self._looks, self._queue, self._is_served = incident, looks, queue, is_served
-        self._routes = looks.routes.to(queue.connection, queue.name)
-        self._sleep = max((route.sleep for route in self._routes), default=DEFAULT_SLEEP)
-        self._now = queue.latest.counted
-        self._before = previous.counted if (previous := queue.previous) else None
-        self._interval = queue.interval
-        self._output = WorkerOutput(incident, looks, queue)
-        self._waiting = self._now.waiting or 0
-        self._waited_before = (self._before and self._before.waiting) or 0
-        # In a bare total, the oldest job may be one that a worker holds.
-        is_ambiguous = self._now.ready is None and self._now.reserved and self._waiting <= A_FEW
-        self._age = None if is_ambiguous else self._now.oldest
+@dataclass
+class QueueFlow:
+    history: History
+    looks: Looks
+    queue: Queue
 
+    @cached_property
     def flow(self) -> Flow:
-        if self._queue.may_be_a_wrong_key and not self._output.shows_work:
+        if self.queue.paused:
+            return Flow.NOT_CONSUMED
+        if not self.queue.looks:
             return Flow.UNCLEAR
-        if not self._waiting:
-            return Flow.MOVING if self._now.reserved else Flow.EMPTY
-        if self._counts_show_taking():
-            return self._pace()
-        if self._workers_are_busy_elsewhere():
-            return Flow.BACKLOG if self._is_behind() else Flow.BUSY
-        if self._first_job_stays() and not self._workers_may_be_elsewhere():
-            return Flow.NOT_CONSUMED
-        if self._output.activity is Activity.WORKING_AT_THE_LOOK and self._is_served:
-            return self._pace()
-        if self._has_just_arrived() or self._more_would_wait_by_now():
-            return Flow.MOVING
-        if self._is_left_waiting() and not self._workers_may_be_elsewhere():
-            return Flow.NOT_CONSUMED
-        is_working = self._output.shows_work or (self._is_served and self._output.shows_work_in_another_zone)
-        return Flow.BACKLOG if is_working and self._is_behind() else Flow.UNCLEAR
-
-    def casts_doubt(self) -> bool:
-        """One count of a few jobs is what a healthy pool shows most of the time."""
-        if self._waiting > A_FEW:
-            return True
-        is_old = self._now.ready is not None and (self._age or 0) > _FRESH
-        stays = is_old or (self._waited_twice() and self._waiting >= CLEAR_GROWTH)
-        has_signs = (
-            stays or self._is_served is False or self._now.workers == 0 or self._output.activity is Activity.IDLE
-        )
-        return bool(self._waiting) and has_signs and not self._output.shows_work
-
-    def _pace(self) -> Flow:
-        if self._is_behind():
+        if self.waiting and not self.is_taken:
+            if self._is_left_waiting():
+                return Flow.NOT_CONSUMED
+        elif self.waiting and (self.has_grown or self.wait > LONG_WAIT):
             return Flow.BACKLOG
-        is_fresh = max(self._age or 0, self._now.time_to_clear or 0) <= _FRESH
-        if self._waiting > A_FEW or not is_fresh:
-            return Flow.BUSY
-        # A hung worker keeps its job reserved, and Horizon counts a process that takes nothing.
-        may_stand_still = self._age is None and self._waited_twice() and not self._queue.has_shrunk
-        return Flow.UNCLEAR if may_stand_still and not self._output.shows_work else Flow.MOVING
+        if self.queue.is_unread or self.comes_back:
+            return Flow.UNCLEAR
+        if self.has_finishes and (not self.waiting or self._keeps_up()):
+            return Flow.MOVING
+        # A reserved job of unknown age may be far past its timeout.
+        is_empty = not self.waiting and not self.now.reserved and not self.queue.may_be_a_wrong_key
+        return Flow.EMPTY if is_empty else Flow.UNCLEAR
 
-    def _is_behind(self) -> bool:
-        return self.has_grown() or max(self._age or 0, self._now.time_to_clear or 0) > LONG_WAIT
+    @property
+    def now(self) -> QueueCount:
+        return self.queue.latest.counted
 
+    @cached_property
+    def before(self) -> QueueCount | None:
+        return previous.counted if (previous := self.queue.previous) else None
+
+    @property
+    def waiting(self) -> int:
+        return (self.queue.looks and self.now.waiting) or 0
+
+    @property
+    def wait(self) -> float:
+        """The seconds that the oldest job has waited, or that Horizon expects a new one to wait. 0 if not shown."""
+        return max(self._age or 0, self.now.time_to_clear or 0)
+
+    @property
+    def _age(self) -> float | None:
+        # In a bare total of a few, the oldest job may be a delayed one, or one that a worker holds.
+        return None if self.now.ready is None and self.waiting <= A_FEW else self.now.oldest
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return self.looks.routes.to(self.queue.connection, self.queue.name)
+
+    @cached_property
+    def is_served(self) -> bool | None:
+        return self.looks.routes.serve(self.queue.connection, self.queue.name)
+
+    @property
+    def _pickup(self) -> int:
+        """The seconds within which a free worker takes a job."""
+        return max((route.sleep for route in self.routes), default=DEFAULT_SLEEP) + _PICKUP_SLACK
+
+    @property
+    def _waited_twice(self) -> bool:
+        return bool(self.before and self.before.waiting) and (self.queue.interval or self._pickup) >= self._pickup
+
+    @property
+    def _growth(self) -> int:
+        return self.waiting - (self.before.waiting or 0) if self.before and self._waited_twice else 0
+
+    @property
     def has_grown(self) -> bool:
         """A batch that has only just been dispatched is no growth."""
-        is_new = self._age is not None and self._age <= self._sleep + _PICKUP_SLACK
+        is_new = self._age is not None and self._age <= self._pickup
         # A bare total counts the jobs that the workers hold, too.
-        is_bare = self._now.ready is None and self._now.reserved is None
-        held = sum(process.workers for process in self._incident.queue_processes) if is_bare else 0
-        return self._waited_twice() and self._grew() and self._waiting - held > A_FEW and not is_new
+        held = sum(process.workers for process in self.history.queue_processes) if self._is_bare else 0
+        return self._growth >= _CLEAR_GROWTH and self.waiting - held > A_FEW and not is_new
 
-    def _grew(self) -> bool:
-        return self._waiting >= self._waited_before + CLEAR_GROWTH
+    @property
+    def _is_bare(self) -> bool:
+        return self.now.ready is None and self.now.reserved is None
 
-    def _waited_twice(self) -> bool:
-        return bool(self._waited_before) and (self._interval is None or self._interval >= _SHORTEST_INTERVAL)
+    @property
+    def is_draining(self) -> bool:
+        return self.before is not None and (self.now.size or self.waiting) < (self.before.size or 0)
 
-    def _counts_show_taking(self) -> bool:
-        now, before = self._now, self._before
-        if self._queue.has_shrunk or now.workers:
-            return True
-        if now.reserved:
-            return not self._reservations_are_stale()
-        if now.moved is False or not before or not self._waited_before:
+    @property
+    def comes_back(self) -> bool:
+        """Whether jobs are put back again and again. Rate-limited ones are too, but their queue drains."""
+        if self.now.max_attempts is None:
+            return bool(self.before and self.now.delayed >= max(A_FEW, self.before.delayed + _CLEAR_GROWTH))
+        return self.now.max_attempts >= MANY_ATTEMPTS and bool(self.now.size) and not self.is_draining
+
+    @property
+    def casts_doubt(self) -> bool:
+        """Whether the workers cannot be called up. One count of a few jobs is what a healthy pool mostly shows."""
+        if self.flow is not Flow.UNCLEAR or not self.waiting or self.is_taken:
             return False
-        if before.reserved:
+        stays = self.wait > _FRESH or (self._waited_twice and self.waiting >= _CLEAR_GROWTH)
+        return self.waiting > A_FEW or stays or self.is_served is False or self.now.workers == 0
+
+    @cached_property
+    def silence(self) -> float | None:
+        """Seconds from the last finished job to the look. Rows name no queue, so all workers must serve this one."""
+        if len(self.routes) < len(self.looks.routes.all):
+            return None
+        return seconds_since_a_finish(self.history, self.looks, self.now.line)
+
+    @property
+    def has_finishes(self) -> bool:
+        return self.silence is not None and abs(self.silence) <= RECENT
+
+    @property
+    def _works_at_the_look(self) -> bool:
+        is_timed = self.queue.latest.clock is not None and self.now.moved is not False
+        return is_timed and self.silence is not None and -LONG_WAIT <= self.silence <= _SAME_MOMENT
+
+    @cached_property
+    def ahead(self) -> list[QueueCount]:
+        """The counts of the other queues that this one's workers are busy with."""
+        counts = (one.latest.counted for one in self.looks.queues if one.looks and one.name in self._other_names)
+        return [count for count in counts if count.reserved or count.moved]
+
+    @property
+    def _other_names(self) -> set[str]:
+        return {name for route in self.routes for name in route.queues or () if name != self.queue.name}
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether this queue's workers are seen at work, on it or on another of their queues."""
+        holds_jobs = self.now.reserved or (self.before and self.before.reserved and self.now.moved is None)
+        worked = self._is_bare and self._silence_at_the_status <= _SAME_MOMENT and abs(self.silence or 0) <= LONG_WAIT
+        works = (self._works_at_the_look or worked) and self.is_served is not False
+        return bool(self.queue.has_shrunk or holds_jobs or self.now.workers or self.ahead or works)
+
+    def _keeps_up(self) -> bool:
+        """Whether the jobs that wait are not getting old."""
+        if self.is_draining:
             return True
-        return self._age is not None and self._age < max(before.oldest or 0, (self._interval or 0) / 2)
-
-    def _reservations_are_stale(self) -> bool:
-        """A killed worker's job stays reserved until another worker polls."""
-        last_done = self._incident.jobs.last_done
-        is_one_sitting = last_done is not None and last_done.source is self._now.line.source
-        return self._now.moved is False and is_one_sitting and self._output.activity is Activity.IDLE
-
-    def _workers_are_busy_elsewhere(self) -> bool:
-        """A worker on several queues leaves this one waiting while it works on another."""
-        names, others = self._other_queues()
-        if any(other.reserved or other.moved for other in others):
-            return not self._has_just_arrived()
-        is_working = self._output.activity is Activity.WORKING_AT_THE_LOOK or (
-            self._output.activity is Activity.WORKING_BEFORE and len(others) < len(names)
-        )
-        return bool(names) and is_working and (self._waiting > A_FEW or (self._age or 0) > _LEFT_WAITING)
-
-    def _other_queues(self) -> tuple[set[str], list[QueueCount]]:
-        """The names of the other queues that this one's workers serve, and the counts that there are of them."""
-        names = {name for route in self._routes for name in route.queues or () if name != self._queue.name}
-        return names, [count for name in names for count in self._looks.latest_by_name.get(name, [])]
-
-    def _workers_may_be_elsewhere(self) -> bool:
-        """Whether a worker that holds none of these jobs may be on a queue that was not counted, or at its --rest."""
-        names, others = self._other_queues()
-        rests = any(option(command, "rest") for command in self._looks.routes.commands)
-        return bool(self._routes) and (rests or len(others) < len(names)) and self._output.activity is not Activity.IDLE
-
-    def _first_job_stays(self) -> bool:
-        """Whether one job was first in line at two looks, though a free worker would have polled between them."""
-        if self._now.reserved is None or not self._interval or self._interval <= self._sleep:
-            return False
-        if self._now.moved is False:
-            return True
-        earlier = self._before.oldest if self._before and self._now.ready else None
-        # `queue:monitor` rounds an age down to whole minutes, and then it proves nothing.
-        is_exact = bool(self._age and self._age % 60)
-        return is_exact and earlier is not None and (self._age or 0) - earlier >= self._interval - 1
-
-    def _has_just_arrived(self) -> bool:
-        if self._waiting > A_FEW or self._is_served is False:
-            return False
-        if self._age is not None:
-            return self._age <= self._sleep + _PICKUP_SLACK
-        was_empty = self._before is not None and not self._waited_before and (self._interval or _FRESH + 1) <= _FRESH
-        return was_empty and self._waiting < CLEAR_GROWTH and self._output.activity is Activity.WORKING_BEFORE
-
-    def _more_would_wait_by_now(self) -> bool:
-        """Whether the queue would hold far more, had the workers stopped where their output ends."""
-        is_steady = self._waiting <= A_FEW and self._age is None and not self._grew()
-        return is_steady and self._output.shows_work and self._output.arrivals_since() > A_FEW + 2 * self._waiting
+        if self._age is None:
+            return self._works_at_the_look and self.waiting <= A_FEW and self._growth < _CLEAR_GROWTH
+        advances = self.queue.has_shrunk or self._works_at_the_look
+        return self._age <= (_FRESH if advances else self._pickup)
 
     def _is_left_waiting(self) -> bool:
-        now, many, twice = self._now, self._waiting > A_FEW, self._waited_twice()
-        if now.workers == 0:
-            # Horizon takes a few seconds to give a process to a queue that was empty.
-            return many or twice
-        if self._is_served is False:
-            return (many or twice) if self._age is None else self._age > self._sleep + _PICKUP_SLACK
-        if self._age is not None and now.reserved == 0:
-            is_old = self._age >= max(_LEFT_WAITING, 2 * self._sleep)
-            if now.ready is not None and twice:
-                return is_old
-            # A few jobs in a bare total may well be delayed ones.
-            is_idle = self._output.activity in (Activity.IDLE, Activity.NOT_SHOWN)
-            return is_old and is_idle and (now.ready is not None or (many and not self._oldest_was_passed_over()))
-        if not twice or self._output.activity is Activity.WORKING_AT_THE_LOOK:
+        """Whether a free worker would have taken one of the jobs by now."""
+        now, is_many = self.now, self.waiting > A_FEW
+        if self.is_served is False or now.workers == 0:
+            return (is_many or self._waited_twice) if self._age is None else self._age > self._pickup
+        if not self._other_names <= {one.name for one in self.looks.queues if one.looks}:
             return False
-        if now.ready is not None and now.reserved == 0 and self._waited_before > A_FEW:
+        if now.ready is None or now.reserved is None:
+            # Only the workers' silence tells a growing total from one of delayed jobs.
+            return self._growth >= _CLEAR_GROWTH and is_many and self._are_silent()
+        if now.moved is False and (self.queue.interval or 0) > self._pickup - _PICKUP_SLACK:
             return True
-        return self._output.activity is Activity.IDLE and (self._grew() or (many and now.ready is not None))
+        if any(option(command, "rest") for command in self.looks.routes.commands):
+            return False
+        return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self._pickup)
 
-    def _oldest_was_passed_over(self) -> bool:
-        """Workers take jobs in order, so one that was queued long before their last row is a delayed one."""
-        return self._output.silence is not None and (self._age or 0) > self._output.silence + ONE_SITTING
+    def _are_silent(self) -> bool:
+        is_quiet = any(has_flag(one, flag) for one in self.looks.routes.commands for flag in ("quiet", "q", "silent"))
+        longest = inf if self.history.clocks_agree else _SMALLEST_ZONE_GAP
+        return _FRESH < self._silence_at_the_status < longest and not is_quiet
+
+    @property
+    def _silence_at_the_status(self) -> float:
+        """A log that was copied some minutes before the count only seems silent. Infinite where it is not shown."""
+        seen = [process.seen_at for process in self.history.queue_processes if process.seen_at]
+        span = self.history.jobs.span
+        return max(seen) - span[1] if seen and span and self.silence is not None else inf
+
+
+def seconds_since_a_finish(history: History, looks: Looks, look: Line) -> float | None:
+    """From the workers' last DONE row to a count, or else to the end of the evidence."""
+    last, clock = history.jobs.last_done, looks.clock_above(look)
+    if not last or last.at is None:
+        return None
+    if not clock:
+        return (history.ends_at or last.at) - last.at
+    return time_of(history, clock) - last.at
+
+
+def time_of(history: History, clock: Clock) -> float:
+    return clock.wall + (history.jobs.shift if clock.of_app else 0)

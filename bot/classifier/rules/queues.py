@@ -41,35 +41,22 @@ def maintenance_mode(incident: Incident) -> Iterator[Cause]:
     commands = [command for command in looks.routes.commands if command.kind != "horizon"]
     if commands and all(has_flag(command, "force") for command in commands):
         return
-    if not commands and _shows_work_since(incident, looks, event.line):
-        return
-    found = flows(incident, looks)
-    if any(_was_taken_from_since(one, event.line) for one in found) or (
-        not commands and _works_at(incident, looks, event.line)
-    ):
-        summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
-        yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [event.line], doubt="they may be paused")
-        return
     summary = "The application is in maintenance mode, so workers without --force take no jobs."
-    waiting = [one for one in found if one.waiting]
-    lines = [event.line, *(one.queue.latest.counted.line for one in waiting[:1])]
-    yield Cause(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines, jobless=True)
+    waiting = [one for one in flows(incident, looks) if one.waiting]
+    lines = [event.line, *(one.now.line for one in waiting[:1])]
+    is_taken_from = any(one.queue.has_shrunk and one.now.line.arrival > event.line.arrival for one in waiting)
+    if is_taken_from or (not commands and _shows_work_since(incident, looks, event.line)):
+        summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
+        yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines, doubt="they may be paused")
+    else:
+        yield Cause(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines, jobless=True)
 
 
 def _shows_work_since(incident: Incident, looks: Looks, line: Line) -> bool:
     """A log below `artisan down` goes on from it. A log below a listing of the file may be days old."""
-    return "Application is" in line.text and not looks.clock_above(line) and incident.jobs.finished_after(line)
-
-
-def _was_taken_from_since(one: QueueFlow, line: Line) -> bool:
-    """Whether a later message shows the queue shrinking while a worker holds one of its jobs."""
-    count = one.queue.latest.counted if one.queue.looks else None
-    return bool(count and count.reserved and one.queue.has_shrunk and count.line.source.arrival > line.source.arrival)
-
-
-def _works_at(incident: Incident, looks: Looks, line: Line) -> bool:
-    clock = looks.clock_above(line)
-    return clock is not None and incident.jobs.finished_between(clock.wall - _JUST_NOW, clock.wall + _JUST_NOW)
+    if clock := looks.clock_above(line):
+        return incident.jobs.finished_between(clock.wall - _JUST_NOW)
+    return "Application is" in line.text and incident.jobs.finished_after(line)
 
 
 def waiting_jobs(incident: Incident) -> Iterator[Cause]:
@@ -81,7 +68,7 @@ def waiting_jobs(incident: Incident) -> Iterator[Cause]:
             yield _not_consumed(looks, one)
         elif one.flow is Flow.BACKLOG and not explained:
             yield _backlog(one)
-        elif one.flow is Flow.UNCLEAR and one.casts_doubt and not explained:
+        elif one.casts_doubt and not explained:
             yield _unclear(one)
     yield from _long_waits(incident, looks, found)
 
@@ -106,7 +93,7 @@ def _not_consumed(looks: Looks, one: QueueFlow) -> Cause:
     else:
         count = queue.latest.counted
         why = "Horizon has no process on it" if count.workers == 0 else "no worker takes any"
-        caveat = " They may be delayed jobs." if one.may_be_delayed else ""
+        caveat = " They may be delayed jobs." if count.ready is None else ""
         summary = f"{jobs_wait(one)}, and {why}.{caveat}"
     return Cause(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, jobless=True)
 
@@ -144,7 +131,7 @@ def _long_waits(incident: Incident, looks: Looks, found: list[QueueFlow]) -> Ite
             one.queue
             for one in found
             if one.queue.looks
-            and one.flow not in (Flow.UNCLEAR, Flow.BUSY)
+            and one.flow is not Flow.UNCLEAR
             and looks.routes.may_share_jobs(one.queue.connection, alert.connection)
             and looks.in_order([alert, one.queue.latest.counted])[0] is alert
         ]
@@ -163,8 +150,9 @@ def _counts(one: QueueFlow) -> list[Line]:
 def jobs_wait(one: QueueFlow) -> str:
     """As in "75 jobs wait on database:invoices (the oldest for 4 min)"."""
     age = one.queue.latest.counted.oldest
+    place = f"{one.queue.label} {one.queue.where}".rstrip()
     verb, oldest = ("waits", "for") if one.waiting == 1 else ("wait", "the oldest for")
-    return f"{_jobs(one.waiting)} {verb} on {one.queue.label}{aside(f'{oldest} {_spell(age)}' if age else None)}"
+    return f"{_jobs(one.waiting)} {verb} on {place}{aside(f'{oldest} {_spell(age)}' if age else None)}"
 
 
 def _jobs(number: int | None) -> str:
