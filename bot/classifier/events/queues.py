@@ -6,7 +6,12 @@ from bot.classifier.events.event import Event, event_class
 
 
 @event_class
-class Paused(Event):
+class QueueEvent(Event):
+    is_shared = True
+
+
+@event_class
+class Paused(QueueEvent):
     queue: str | None
     """None for maintenance mode, which pauses every queue."""
     paused: bool
@@ -14,7 +19,7 @@ class Paused(Event):
 
 
 @event_class
-class QueueCount(Event):
+class QueueCount(QueueEvent):
     """One look at one queue. A field is None where the look does not show it."""
 
     queue: str | None
@@ -52,7 +57,7 @@ class QueueCount(Event):
 
 
 @event_class
-class EveryQueueCounted(Event):
+class EveryQueueCounted(QueueEvent):
     """The counts under this line cover a whole connection or store, so a queue without a row there is empty."""
 
     connection: str | None = None
@@ -60,14 +65,14 @@ class EveryQueueCounted(Event):
 
 
 @event_class
-class QueueCleared(Event):
+class QueueCleared(QueueEvent):
     """A person deleted the waiting jobs, so the queue is empty whether or not a worker takes from it."""
 
     queue: str
 
 
 @event_class
-class QueueConnection(Event):
+class QueueConnection(QueueEvent):
     """An entry of config/queue.php, as the running application sees it."""
 
     name: str
@@ -76,7 +81,7 @@ class QueueConnection(Event):
 
 
 @event_class
-class LookFailed(Event):
+class LookFailed(QueueEvent):
     """A look at the queues gave an error in place of its counts."""
 
     connection: str | None
@@ -85,7 +90,7 @@ class LookFailed(Event):
 
 
 @event_class
-class LongWait(Event):
+class LongWait(QueueEvent):
     """Horizon's alert."""
 
     queue: str

@@ -8,7 +8,11 @@ from bot.classifier.text.line import Line
 FORMAT = Format()
 
 
-@FORMAT.reads(r"^ *+=== queue-triage collector ===$", "=== queue-triage", samples=["=== queue-triage collector ==="])
+@FORMAT.reads(
+    r"^ *+=== queue-triage collector ===$",
+    "=== queue-triage",
+    samples={"=== queue-triage collector ===": CollectorStarted},
+)
 def start(line: Line, match: Match) -> Events:
     yield CollectorStarted(line)
 
@@ -16,13 +20,13 @@ def start(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+=== end of collector, (\d{1,3}) steps ===$",
     "=== end of collector",
-    samples=["=== end of collector, 13 steps ==="],
+    samples={"=== end of collector, 13 steps ===": CollectorEnded},
 )
 def end(line: Line, match: Match) -> Events:
     yield CollectorEnded(line, int(match[1]))
 
 
-@FORMAT.reads(r"^ *+=== step: ([a-z ]{1,40})$", "=== step: ", samples=["=== step: worker output"])
+@FORMAT.reads(r"^ *+=== step: ([a-z ]{1,40})$", "=== step: ", samples={"=== step: worker output": CollectorStep})
 def heading(line: Line, match: Match) -> Events:
     # What one step has opened, such as a `[program:x]` section, says nothing about the next.
     line.notes.clear()
@@ -31,7 +35,9 @@ def heading(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+\(failed: (.{1,700}?)\)?$", "(failed: ", samples=["=== step: status\n(failed: sv did not answer in time)"]
+    r"^ *+\(failed: (.{1,700}?)\)?$",
+    "(failed: ",
+    samples={"=== step: status\n(failed: sv did not answer in time)": CollectorStepFailed},
 )
 def failed_step(line: Line, match: Match) -> Events:
     if step := line.notes.get("collector step"):
@@ -41,12 +47,14 @@ def failed_step(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+job class=([\w\\]{1,200}) timeout=(\d{1,9}|none)$",
     "job class=",
-    samples=[r"job class=App\Jobs\Export timeout=120"],
+    samples={r"job class=App\Jobs\Export timeout=120": Setting},
 )
 def job_timeout(line: Line, match: Match) -> Events:
     yield Setting(line, "job_timeout", match[2], match[1])
 
 
-@FORMAT.reads(r"^ *+php version=\S{1,60} pcntl=no\b", "pcntl=no", samples=["php version=8.3.6 pcntl=no posix=yes"])
+@FORMAT.reads(
+    r"^ *+php version=\S{1,60} pcntl=no\b", "pcntl=no", samples={"php version=8.3.6 pcntl=no posix=yes": Setting}
+)
 def pcntl_missing(line: Line, match: Match) -> Events:
     yield Setting(line, "pcntl", "missing")

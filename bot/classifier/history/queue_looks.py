@@ -171,7 +171,12 @@ class Looks:
                 self._site_at(history.places_of_looks.above(event.line)).add(event)
         self.whole_stores = {name: one for site in self._sites for name, one in site.whole_stores.items()}
         self.failures = {name: one for site in self._sites for name, one in site.failures.items()}
-        self.maintenance = next((site.maintenance for site in self._sites if site.maintenance), None)
+        self.maintenance = {self._where(site): site.maintenance for site in self._sites if site.maintenance}
+        """By place, as in "on web1", the word that the application is down."""
+
+    def _where(self, site: Site) -> str:
+        other = next((one.place for one in self._sites if one is not site), None)
+        return site.place.where_beside(other) if site.place and other else ""
 
     def _site_at(self, place: Place | None) -> Site:
         """The latest site that may be this place. Output under no prompt goes on from the output before it."""
@@ -187,9 +192,8 @@ class Looks:
     def queues(self) -> list[Queue]:
         found = []
         for site in self._sites:
-            other = next((one.place for one in self._sites if one is not site), None)
             for queue in site.queues.values():
-                queue.where = site.place.where_beside(other) if site.place and other else ""
+                queue.where = self._where(site)
                 if self.routes.driver(queue.connection) not in HOLDS_NO_JOBS:
                     found.append(queue)
         return found

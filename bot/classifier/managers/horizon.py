@@ -42,7 +42,7 @@ _STATES = {"running": State.RUNNING, "paused": State.PAUSED, "inactive": State.S
 @FORMAT.reads(
     r"^ *+(INFO|WARN|ERROR)? *+Horizon is (running|paused|inactive)(\.)?$",
     "Horizon is ",
-    samples=["   INFO  Horizon is paused."],
+    samples={"   INFO  Horizon is paused.": State.PAUSED},
 )
 def status(line: Line, match: Match) -> Events:
     # The master runs even when it has started nothing, so its word does not undo that.
@@ -55,7 +55,7 @@ def status(line: Line, match: Match) -> Events:
     r"^[ |]*+([\w.-]{1,120}+:[\w.-]{1,120}+)[ |]++\d{1,9}[ |]++(running|paused)[ |]++(\S.{0,1000})",
     "running",
     "paused",
-    samples=["| web1-3st8:supervisor-1 | 41 | running | redis:default (2) | auto |"],
+    samples={"| web1-3st8:supervisor-1 | 41 | running | redis:default (2) | auto |": State.RUNNING},
 )
 def supervisor_row(line: Line, match: Match) -> Events:
     workers = sum(map(int, re.findall(r"\((\d{1,5})\)", match[3])))
@@ -69,7 +69,7 @@ def supervisor_row(line: Line, match: Match) -> Events:
     r"^[ |]*+[\w.-]{1,120}+[ |]++\d{1,9}[ |]++[\w.-]{1,120}+:[^|]{1,1000}+\| (running|paused)\b",
     "| running",
     "| paused",
-    samples=["| web1-3st8 | 40 | web1-3st8:supervisor-1 | running |"],
+    samples={"| web1-3st8 | 40 | web1-3st8:supervisor-1 | running |": State.RUNNING},
 )
 def master_row(line: Line, match: Match) -> Events:
     yield Status(line, MASTER, _STATES[match[1]], workers=0, listed=True)
@@ -78,14 +78,18 @@ def master_row(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+(?:INFO ++)?No (?:supervisors|machines) are running\.",
     " are running.",
-    samples=["   INFO  No supervisors are running."],
+    samples={"   INFO  No supervisors are running.": State.STOPPED},
 )
 def nothing_running(line: Line, match: Match) -> Events:
     reason = "Horizon runs no supervisor, and so no worker"
     yield Status(line, MASTER, State.STOPPED, workers=0, listed=True, reason=reason)
 
 
-@FORMAT.reads(r"Horizon started successfully", "Horizon started", samples=["   INFO  Horizon started successfully."])
+@FORMAT.reads(
+    r"Horizon started successfully",
+    "Horizon started",
+    samples={"   INFO  Horizon started successfully.": Sign.WORKER_BOOTED},
+)
 def started(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.WORKER_BOOTED)
     yield ManagerSeen(line, MANAGER)
@@ -94,7 +98,7 @@ def started(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"A supervisor with this name is already running",
     "already running",
-    samples=["A supervisor with this name is already running."],
+    samples={"A supervisor with this name is already running.": Sign.START_REFUSED},
 )
 def name_taken(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.START_REFUSED)
@@ -103,7 +107,7 @@ def name_taken(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Memory limit exceeded: Using [\d.]{1,12}/(\d{1,9}) ?MB",
     "Memory limit exceeded",
-    samples=["Memory limit exceeded: Using 70/64MB. Consider increasing horizon.memory_limit."],
+    samples={"Memory limit exceeded: Using 70/64MB. Consider increasing horizon.memory_limit.": Fault.HORIZON_MEMORY},
 )
 def master_memory(line: Line, match: Match) -> Events:
     yield Error(line, None, Fault.HORIZON_MEMORY, f"{match[1]} MB", in_worker=True)

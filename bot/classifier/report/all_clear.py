@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.classifier.answer import ConfigWarning, Pool
+from bot.classifier.answer import ConfigWarning, Pool, Status
 from bot.classifier.events.queues import QueueCleared
 from bot.classifier.events.remarks import Sign
 from bot.classifier.history.programs import Role
@@ -11,7 +11,7 @@ from bot.classifier.report.pool import Standing
 from bot.classifier.report.queues import QueueReport, what_waits
 from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_failures import failing_job
 from bot.classifier.rules.queue_flow import Flow, seconds_since_a_finish, time_of
 from bot.classifier.rules.queues import is_in_use, listed
@@ -35,84 +35,92 @@ class Clearance(NamedTuple):
     is_idle: bool = False
 
 
-def clearance(incident: Incident, standing: Standing, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
+def clearance(evidence: Evidence, standing: Standing, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
     if queues.trouble:
         return Clearance(False, what_waits(queues.trouble), queues.trouble.queue.label)
     if standing.pool is not Pool.UP or not queues.lines:
         return Clearance(False)
     lack = (
-        _trouble(incident, queues, warnings)
-        or _not_looked_at(incident, queues)
-        or _not_of_one_moment(incident, queues)
-        or _not_read(incident)
+        _trouble(evidence, queues, warnings)
+        or _not_looked_at(evidence, queues)
+        or _not_of_one_moment(evidence, queues)
+        or _not_read(evidence)
     )
     if lack:
         return Clearance(False, f"No all-clear yet: {lack}.")
     delayed = sum(one.now.delayed for one in queues.flows)
     covered = f"{queues.covered}{aside(f'{delayed:,} delayed' if delayed else None)}"
-    if _jobs_finish(incident, queues):
+    if _jobs_finish(evidence, queues):
         return Clearance(True, f"Jobs get done, and none is left waiting on {covered}.")
     return Clearance(True, f"Nothing waits on {covered}, and nothing was seen to arrive.", is_idle=True)
 
 
-def _jobs_finish(incident: Incident, queues: QueueReport) -> bool:
-    silence = seconds_since_a_finish(incident, queues.looks, queues.lines[-1])
+def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
+    silence = seconds_since_a_finish(evidence, queues.looks, queues.lines[-1])
     return any(one.flow is Flow.MOVING for one in queues.flows) or (silence is not None and abs(silence) <= RECENT)
 
 
-def _trouble(incident: Incident, queues: QueueReport, warnings: list[ConfigWarning]) -> str | None:
+def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarning]) -> str | None:
     """Part one: no warning puts work at risk, and every finding is over."""
     if risk := next((WORK_AT_RISK[one.id] for one in warnings if one.id in WORK_AT_RISK), None):
         return risk
-    causes = [cause for cause in incident.causes if incident.role(cause.program) is not Role.OTHER]
-    if not all(_is_over(cause, queues) for cause in causes) or _strikes_again(incident, causes):
+    causes = [cause for cause in evidence.causes if evidence.role(cause.program) is not Role.OTHER]
+    if not all(_is_over(cause, queues) for cause in causes) or _strikes_again(evidence, causes):
         return "this may not be over"
-    if job := failing_job(incident):
+    if job := failing_job(evidence):
         return f"{job} keeps failing"
-    failures = [one for one in causes if one.verdict.severity is Severity.JOB_ERROR and _is_recent(incident, one)]
-    unanswered = sum(not incident.jobs.finished_after(one.lines[-1]) for one in failures)
+    failures = [one for one in causes if one.verdict.severity is Severity.JOB_ERROR and _is_recent(evidence, one)]
+    unanswered = sum(not evidence.jobs.finished_after(one.lines[-1]) for one in failures)
     # Failures empty a queue too. Without worker output, one may be the tail of a log in which every job fails.
-    return "no job is seen finishing since" if unanswered > _A_FEW_FAILURES * incident.jobs.is_shown else None
+    return "no job is seen finishing since" if unanswered > _A_FEW_FAILURES * evidence.jobs.is_shown else None
 
 
 def _is_over(cause: Cause, queues: QueueReport) -> bool:
     """A recent death is over once its cause is known, and a later look shows that its job is no longer held."""
-    incident, severity = queues.incident, cause.verdict.severity
-    if severity in (Severity.JOB_ERROR, Severity.PLANNED) or cause.over:
+    evidence, severity = queues.evidence, cause.verdict.severity
+    if severity in (Severity.JOB_ERROR, Severity.PLANNED) or cause.status is Status.OVER:
         return True
-    if severity is Severity.OUTAGE or any(not run.end and not cause.deaths for run in cause.runs):
+    if (
+        cause.status is Status.ONGOING
+        or severity is Severity.OUTAGE
+        or any(not run.end and not cause.deaths for run in cause.runs)
+    ):
         return False
-    if not _is_recent(incident, cause):
+    if not _is_recent(evidence, cause):
         return True
     if severity is not Severity.INTERRUPTION or cause.verdict.files is Files.NOT_YET:
         return False
     is_held = cause.job and any(one.now.reserved != 0 and one.now.size for one in queues.flows)
-    is_replaced = cause.deaths or cause.runs or incident.jobs.finished_after(cause.lines[-1])
+    is_replaced = cause.deaths or cause.runs or evidence.jobs.finished_after(cause.lines[-1])
     return bool(is_replaced) and not is_held and all(_came_after(line, cause, queues) for line in queues.lines)
 
 
-def _strikes_again(incident: Incident, causes: list[Cause]) -> bool:
+def _strikes_again(evidence: Evidence, causes: list[Cause]) -> bool:
     """Whether workers died at several times lately, and not by design. The next death is then to be expected."""
-    deaths = (cause for cause in causes if cause.deaths and not cause.over and cause.verdict not in _BY_DESIGN)
-    times = [cause.when for cause in deaths if not cause.job and _is_recent(incident, cause)]
+    deaths = (
+        cause
+        for cause in causes
+        if cause.deaths and cause.status is not Status.OVER and cause.verdict not in _BY_DESIGN
+    )
+    times = [cause.when for cause in deaths if not cause.job and _is_recent(evidence, cause)]
     return bool(times) and max(times) - min(times) > _ONE_EVENT
 
 
-def _is_recent(incident: Incident, cause: Cause) -> bool:
+def _is_recent(evidence: Evidence, cause: Cause) -> bool:
     uptimes = [death.process.uptime or 0 for death in cause.deaths if death.process]
     if uptimes and min(uptimes) > RECENT:
         return False
-    return not cause.lines or is_recent(incident, max(cause.lines, key=lambda line: line.when))
+    return not cause.lines or is_recent(evidence, max(cause.lines, key=lambda line: line.when))
 
 
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:
     clock = queues.looks.clock_above(look)
     if clock and any(line.at for line in cause.lines):
-        return time_of(queues.incident, clock) >= cause.when - 1
+        return time_of(queues.evidence, clock) >= cause.when - 1
     return any(look.source.arrival >= line.source.arrival for line in cause.lines)
 
 
-def _not_looked_at(incident: Incident, queues: QueueReport) -> str | None:
+def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part two: every queue in use was counted, as the workers left it."""
     if any(is_in_use(queues.looks, failure) for failure in queues.looks.failures.values()):
         return "the latest look at the queues failed"
@@ -122,31 +130,31 @@ def _not_looked_at(incident: Incident, queues: QueueReport) -> str | None:
             return f"the {name} connection holds no jobs"
     if queues.not_covered:
         return f"{listed(queues.not_covered)} was not counted"
-    last_done = incident.jobs.last_done
-    cleared = [one for one in incident.events(QueueCleared) if not last_done or last_done.arrival < one.line.arrival]
+    last_done = evidence.jobs.last_done
+    cleared = [one for one in evidence.events(QueueCleared) if not last_done or last_done.arrival < one.line.arrival]
     return f"{cleared[0].queue} was emptied by hand, and no job is seen finishing since" if cleared else None
 
 
-def _not_of_one_moment(incident: Incident, queues: QueueReport) -> str | None:
+def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part three: the status and the look both show the present. The collector takes them together."""
-    if incident.is_collected and queues.lines[-1].source.arrival >= incident.last_telling_source:
+    if evidence.is_collected and queues.lines[-1].source.arrival >= evidence.last_telling_source:
         return None
     clocks = [(line, queues.looks.clock_above(line)) for line in queues.lines]
-    times = [at for line, clock in clocks if (at := time_of(incident, clock) if clock else line.at)]
-    if times and (incident.ends_at or 0) - min(times) > RECENT:
+    times = [at for line, clock in clocks if (at := time_of(evidence, clock) if clock else line.at)]
+    if times and (evidence.ends_at or 0) - min(times) > RECENT:
         return "the look at the queues is older than the rest"
-    seen = [process.seen_at for process in incident.queue_processes if process.status and process.seen_at]
-    if times and seen and not incident.listing.workers and max(times) - max(seen) > RECENT:
+    seen = [process.seen_at for process in evidence.queue_processes if process.status and process.seen_at]
+    if times and seen and not evidence.listing.workers and max(times) - max(seen) > RECENT:
         return "the status is older than the look at the queues"
     # Without the manager's log, a worker that dies at every boot has the same RUNNING row.
-    for program in incident.managed_programs:
+    for program in evidence.managed_programs:
         if all(not one.start and one.uptime is not None and one.uptime < _BOOT_SECONDS for one in program.processes):
             return "the workers have only just started"
     return None
 
 
-def _not_read(incident: Incident) -> str | None:
+def _not_read(evidence: Evidence) -> str | None:
     """Part four: everything that was sent was read."""
-    if incident.collector_gaps:
+    if evidence.collector_gaps:
         return "the collector's output is not complete"
-    return "a row could not be read" if incident.remarks(Sign.ILLEGIBLE) else None
+    return "a row could not be read" if evidence.remarks(Sign.ILLEGIBLE) else None

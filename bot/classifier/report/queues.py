@@ -9,7 +9,7 @@ from bot.classifier.history.programs import Program
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS
 from bot.classifier.report.pool import Standing
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import Flow, QueueFlow, flows
 from bot.classifier.rules.queues import jobs_wait, listed
 from bot.classifier.text.line import Line
@@ -18,16 +18,16 @@ from bot.classifier.verdicts import Verdict
 
 @dataclass
 class QueueReport:
-    incident: Incident
+    evidence: Evidence
 
     @cached_property
     def looks(self) -> Looks:
-        return Looks(self.incident)
+        return Looks(self.evidence)
 
     @cached_property
     def flows(self) -> list[QueueFlow]:
         """The worst first."""
-        return sorted(flows(self.incident, self.looks), key=lambda one: list(Flow).index(one.flow))
+        return sorted(flows(self.evidence, self.looks), key=lambda one: list(Flow).index(one.flow))
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -59,7 +59,7 @@ class QueueReport:
         routes = self.looks.routes
         wanted = [(route.connection, name) for route in routes.intended for name in route.queues or (None,)]
         wanted.append((routes.default_connection, None))
-        if self.incident.exits_are_hidden and not routes.all:
+        if self.evidence.exits_are_hidden and not routes.all:
             wanted.append(("redis", None))
         missing = [
             ":".join(filter(None, place))
@@ -81,13 +81,15 @@ class QueueReport:
 
     def applied_to(self, standing: Standing) -> Standing:
         """Running workers that take no jobs are not up, whatever their process manager says."""
-        verdicts = {cause.verdict for cause in self.incident.causes}
+        verdicts = {cause.verdict for cause in self.evidence.causes}
         if Verdict.MAINTENANCE_MODE in verdicts:
             some_work = any(has_flag(command, "force") for command in self.looks.routes.commands)
             detail = "only the workers with --force take jobs" if some_work else "no worker takes jobs"
         elif Verdict.QUEUE_NOT_CONSUMED in verdicts:
             some_work = standing.pool is not Pool.DOWN and self._serves_another_queue()
             detail = "a queue waits, while others are served" if some_work else "no job is being taken"
+        elif Verdict.ALL_JOBS_FAILING in verdicts and standing.pool is Pool.UP:
+            return replace(standing, pool=Pool.UNKNOWN, detail="the processes run, but no job finishes")
         else:
             return standing
         pool = Pool.DEGRADED if some_work else Pool.DOWN
@@ -98,7 +100,7 @@ class QueueReport:
 
     def _idle_program(self, standing: Standing) -> Program | None:
         """Of several programs, the one whose queue is left waiting."""
-        programs = self.incident.managed_programs
+        programs = self.evidence.managed_programs
         if len(programs) == 1 or standing.pool is Pool.DEGRADED:
             return standing.program
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]

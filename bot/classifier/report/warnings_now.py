@@ -11,7 +11,7 @@ from bot.classifier.history.recency import is_recent
 from bot.classifier.report.process_hazards import process_hazards
 from bot.classifier.report.scope import shown
 from bot.classifier.rules.cause import aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 
 
 class About(NamedTuple):
@@ -33,46 +33,46 @@ WORK_AT_RISK = {
 """The warnings that withhold the all-clear, each with its reason."""
 
 
-def _hazards(incident: Incident, danger: Danger) -> list[Hazard]:
+def _hazards(evidence: Evidence, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""
     hazards = [
         hazard
-        for hazard in (*incident.events(Hazard), *process_hazards(incident))
+        for hazard in (*evidence.events(Hazard), *process_hazards(evidence))
         if hazard.danger is danger
-        and (is_recent(incident, hazard.line) or not incident.jobs.finished_after(hazard.line))
+        and (is_recent(evidence, hazard.line) or not evidence.jobs.finished_after(hazard.line))
     ]
     return sorted(hazards, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
 
 
-def disk_full(incident: Incident) -> Iterator[str]:
-    rows = Looks(incident).in_order(incident.events(DiskUse))
+def disk_full(evidence: Evidence) -> Iterator[str]:
+    rows = Looks(evidence).in_order(evidence.events(DiskUse))
     for row in {(row.mount, row.of_inodes): row for row in rows}.values():
         if row.is_full:
             lack = "has no inodes left" if row.of_inodes else "is full"
             yield f"The disk at {row.mount} {lack}, so logs cannot be written and jobs may not be queued."
-    for hazard in _hazards(incident, Danger.DISK_FULL):
+    for hazard in _hazards(evidence, Danger.DISK_FULL):
         has_room_again = any(row.line.source.arrival > hazard.line.source.arrival for row in rows)
         if not has_room_again:
             yield f"A write failed{aside(hazard.subject)} because the disk is full or has no inodes left."
 
 
-def log_not_writable(incident: Incident) -> Iterator[str]:
-    listed = [row.user for row in incident.listing.workers if row.user]
-    configured = [one.value for one in incident.config.settings("user") if incident.role(one.scope) is Role.QUEUE]
+def log_not_writable(evidence: Evidence) -> Iterator[str]:
+    listed = [row.user for row in evidence.listing.workers if row.user]
+    configured = [one.value for one in evidence.config.settings("user") if evidence.role(one.scope) is Role.QUEUE]
     users = sorted(set(listed or configured))
-    for file in _logs_in_use(incident):
+    for file in _logs_in_use(evidence):
         for user in users:
             if file.only_owner_writes and _is_someone_else(user, file.owner):
                 yield f"{file.name} belongs to {file.owner}, and the workers run as {user}, so they cannot write to it."
-    for hazard in _hazards(incident, Danger.LOG_NOT_WRITABLE):
+    for hazard in _hazards(evidence, Danger.LOG_NOT_WRITABLE):
         why = "The workers run as root, so they own it" if "root" in users else "Often artisan was run as root"
         yield f"The log{aside(hazard.subject)} cannot be written. {why}."
 
 
-def _logs_in_use(incident: Incident) -> list[LogFile]:
+def _logs_in_use(evidence: Evidence) -> list[LogFile]:
     """Of the latest listing, the newest daily log, or else the single one."""
-    channels = shown(incident, "log_channel", "LOG_CHANNEL")
-    files = sorted(incident.events(LogFile), key=lambda file: file.line.arrival)
+    channels = shown(evidence, "log_channel", "LOG_CHANNEL")
+    files = sorted(evidence.events(LogFile), key=lambda file: file.line.arrival)
     if not files or set(channels) & {"stderr", "syslog", "errorlog", "null"}:
         return []
     latest = {file.name: file for file in files if file.line.source is files[-1].line.source}
@@ -87,34 +87,34 @@ def _is_someone_else(user: str, owner: str) -> bool:
     return user not in ("root", "0") and is_comparable and not owner.startswith(user.rstrip("+"))
 
 
-def old_code(incident: Incident) -> Iterator[str]:
-    starts = [process.start.when if process.start else None for process in incident.queue_processes]
-    for hazard in _hazards(incident, Danger.WORKER_RUNS_OLD_CODE):
+def old_code(evidence: Evidence) -> Iterator[str]:
+    starts = [process.start.when if process.start else None for process in evidence.queue_processes]
+    for hazard in _hazards(evidence, Danger.WORKER_RUNS_OLD_CODE):
         all_restarted = starts and hazard.line.at and all(start and start >= hazard.when for start in starts)
         if not all_restarted:
             sign = hazard.subject or "its release directory was removed"
             yield f"A worker still runs old code ({sign}). It was not restarted after a deploy."
 
 
-def orphans(incident: Incident) -> Iterator[str]:
-    for hazard in _hazards(incident, Danger.ORPHANED_WORKERS):
+def orphans(evidence: Evidence) -> Iterator[str]:
+    for hazard in _hazards(evidence, Danger.ORPHANED_WORKERS):
         yield (
             f"A worker{aside(hazard.subject)} runs without its process manager. "
             "Nothing will stop it at a deploy, or replace it when it dies."
         )
 
 
-def not_started_at_boot(incident: Incident) -> Messages:
-    for hazard in _hazards(incident, Danger.NOT_STARTED_AT_BOOT):
+def not_started_at_boot(evidence: Evidence) -> Messages:
+    for hazard in _hazards(evidence, Danger.NOT_STARTED_AT_BOOT):
         who = hazard.subject or "The worker"
         message = f"{who} is disabled or has autostart off, so it will not start after a reboot."
         yield About(hazard.subject or None, message)
 
 
-def horizon_environment(incident: Incident) -> Messages:
-    chosen = [name for command in incident.config.workers() if (name := dict(command.options).get("environment"))]
-    names = chosen or shown(incident, "environment", "APP_ENV")[-1:]
-    for setting in incident.config.settings("horizon_environments")[-1:]:
+def horizon_environment(evidence: Evidence) -> Messages:
+    chosen = [name for command in evidence.config.workers() if (name := dict(command.options).get("environment"))]
+    names = chosen or shown(evidence, "environment", "APP_ENV")[-1:]
+    for setting in evidence.config.settings("horizon_environments")[-1:]:
         for name in names:
             if not any(fnmatchcase(name, key) for key in setting.value.split(",")):
                 yield (

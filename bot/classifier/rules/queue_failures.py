@@ -4,24 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import inf
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Error, Step
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import MANY_ATTEMPTS, QueueFlow, flows
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
 
-_DOUBT = "no job finishes"
 
-
-def failing_jobs(incident: Incident) -> Iterator[Cause]:
-    jobs = incident.jobs
+def failing_jobs(workload: Workload) -> Iterator[Cause]:
+    jobs = workload.jobs
     # An attempt that a timeout or a crash ended has a better name.
-    fatal = {run for cause in incident.causes if cause.verdict.severity <= Severity.INTERRUPTION for run in cause.runs}
+    fatal = {run for cause in workload.causes if cause.verdict.severity <= Severity.INTERRUPTION for run in cause.runs}
 
     def since_the_last_finish(runs: list[Run]) -> list[Run]:
         return [run for run in runs if run not in fatal and _is_after(run.lines[-1], jobs.last_done)]
@@ -30,9 +29,9 @@ def failing_jobs(incident: Incident) -> Iterator[Cause]:
     # Rows with no start and no finish among them are what `grep FAIL` leaves of any log.
     if not jobs.last_done and not any(run.start for run in ended) and not jobs.open:
         return
-    errors = [error for error in incident.events(Error) if error.in_worker and _is_after(error.line, jobs.last_done)]
+    errors = [error for error in workload.events(Error) if error.in_worker and _is_after(error.line, jobs.last_done)]
     unclosed = since_the_last_finish([run for run in jobs.open if not run.closes_on_error])
-    attempts = len(ended) + _thrown(incident, len(unclosed), len(errors) - len(ended))
+    attempts = len(ended) + _thrown(workload, len(unclosed), len(errors) - len(ended))
     if attempts < MANY_ATTEMPTS:
         return
     runs = sorted([*ended, *unclosed], key=lambda run: (run.lines[-1].when, run.lines[-1].number))
@@ -40,10 +39,20 @@ def failing_jobs(incident: Incident) -> Iterator[Cause]:
     job = names.pop() if len(names) == 1 else None
     reason = _commonest(errors)
     whose = f"of {job}" if job else "at jobs"
-    how = "were put back" if runs[-1].outcome is Step.RELEASED and not reason else "failed"
+    kind = "released" if runs[-1].outcome is Step.RELEASED and not reason else "error" if reason else ""
+    how = "were put back" if kind == "released" else "failed"
     summary = f"The last {attempts:,} attempts {whose} all {how}{aside(reason.detail if reason else None)}."
     lines = [runs[0].lines[-1], runs[-1].lines[-1], *([reason.line] if reason else [])]
-    yield Cause(Verdict.ALL_JOBS_FAILING, Confidence.CONFIRMED, summary, lines, job=job, runs=runs, doubt=_DOUBT)
+    yield Cause(
+        Verdict.ALL_JOBS_FAILING,
+        Confidence.CONFIRMED,
+        summary,
+        lines,
+        job=job,
+        runs=runs,
+        kind=kind,
+        status=Status.ONGOING,
+    )
 
 
 def _is_after(line: Line, last_done: Line | None) -> bool:
@@ -54,10 +63,10 @@ def _is_after(line: Line, last_done: Line | None) -> bool:
     return line.when >= last_done.when
 
 
-def _thrown(incident: Incident, unclosed: int, spare_errors: int) -> int:
+def _thrown(workload: Workload, unclosed: int, spare_errors: int) -> int:
     """How many of Laravel 8's starts without an end have failed. It prints nothing for an exception with tries left."""
-    workers = sum(process.workers for process in incident.queue_processes)
-    beyond_the_workers = unclosed - workers if workers and not incident.exits_are_hidden else 0
+    workers = sum(process.workers for process in workload.queue_processes)
+    beyond_the_workers = unclosed - workers if workers and not workload.exits_are_hidden else 0
     return max(min(unclosed, spare_errors), beyond_the_workers, 0)
 
 
@@ -68,47 +77,54 @@ def _commonest(errors: list[Error]) -> Error | None:
     )
 
 
-def failing_job(incident: Incident) -> str | None:
+def failing_job(evidence: Evidence) -> str | None:
     """A job whose last ten attempts all failed, which the finishes of other jobs can hide."""
     starts: dict[str, list[float]] = defaultdict(list)
-    for run in incident.jobs.failed:
-        if run.start and run.start.at and is_recent(incident, run.lines[-1]):
+    for run in evidence.jobs.failed:
+        if run.start and run.start.at and is_recent(evidence, run.lines[-1]):
             starts[run.job].append(run.start.when)
     for job, failed in starts.items():
         since = sorted(failed)[-MANY_ATTEMPTS:][0]
         failures = sum(start >= since for start in failed)
-        held = sum(run.job == job for run in incident.jobs.open.between(since, inf))
-        if failures >= MANY_ATTEMPTS and incident.jobs.starts_between(job, since, inf) <= failures + held:
+        held = sum(run.job == job for run in evidence.jobs.open.between(since, inf))
+        if failures >= MANY_ATTEMPTS and evidence.jobs.starts_between(job, since, inf) <= failures + held:
             return job
     return None
 
 
-def endless_releases(incident: Incident) -> Iterator[Cause]:
+def endless_releases(evidence: Evidence) -> Iterator[Cause]:
     """Most versions print DONE for a job that puts itself back, so only the attempts on the queue show this."""
-    if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in incident.causes) or _a_job_kills_workers(incident):
+    if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes) or _a_job_kills_workers(evidence):
         return
-    for one in flows(incident, Looks(incident)):
+    for one in flows(evidence, Looks(evidence)):
         if not one.queue.looks or not one.comes_back or not (most := one.now.max_attempts):
             continue
-        if _nothing_else_finishes(incident, one):
+        if _nothing_else_finishes(evidence, one):
             summary = f"The jobs on {one.queue.label} are put back again and again: {most:,} attempts so far."
-            yield Cause(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, [one.now.line], doubt=_DOUBT)
+            yield Cause(
+                Verdict.ALL_JOBS_FAILING,
+                Confidence.LIKELY,
+                summary,
+                [one.now.line],
+                kind="released",
+                status=Status.ONGOING,
+            )
         else:
             summary = f"A job on {one.queue.label} has been tried {most:,} times, and keeps coming back."
             yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, [one.now.line])
 
 
-def _a_job_kills_workers(incident: Incident) -> bool:
+def _a_job_kills_workers(evidence: Evidence) -> bool:
     """A job that ends its worker comes back after `retry_after`, with one more attempt."""
-    deadly = [cause for cause in incident.causes if cause.verdict.severity <= Severity.INTERRUPTION]
+    deadly = [cause for cause in evidence.causes if cause.verdict.severity <= Severity.INTERRUPTION]
     return any(cause.runs for cause in deadly) or sum(len(cause.deaths) for cause in deadly) >= MANY_ATTEMPTS // 2
 
 
-def _nothing_else_finishes(incident: Incident, one: QueueFlow) -> bool:
+def _nothing_else_finishes(evidence: Evidence, one: QueueFlow) -> bool:
     """Whether the tries between two counts account for every start in the workers' output."""
     if not one.before or not one.queue.interval:
         return False
-    tries_each, jobs = (one.now.max_attempts or 0) - (one.before.max_attempts or 0), incident.jobs
+    tries_each, jobs = (one.now.max_attempts or 0) - (one.before.max_attempts or 0), evidence.jobs
     end = jobs.span[1] if jobs.span else 0
     names = {name for job_log in jobs.job_logs for name in job_log.tracks}
     starts = sum(jobs.starts_between(name, end - one.queue.interval + 1, end) for name in names)

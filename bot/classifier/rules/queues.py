@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.queues import LongWait, LookFailed
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Role
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import plain_name
-from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.cause import NO_WORK, Cause, aside
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import LONG_WAIT, Flow, QueueFlow, flows
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
@@ -18,13 +18,20 @@ _MOST_NAMED = 3
 _JUST_NOW = 10
 
 
-def failed_looks(incident: Incident) -> Iterator[Cause]:
-    looks = Looks(incident)
+def failed_looks(evidence: Evidence) -> Iterator[Cause]:
+    looks = Looks(evidence)
     for failure in looks.failures.values():
         if failure.connection and is_in_use(looks, failure):
             summary = f"The application cannot reach its {failure.connection} queue connection{aside(failure.reason)}."
-            doubt = "their queue cannot be reached"
-            yield Cause(Verdict.BACKEND_UNREACHABLE, Confidence.CONFIRMED, summary, [failure.line], doubt=doubt)
+            kind = looks.routes.driver(failure.connection) or ""
+            yield Cause(
+                Verdict.BACKEND_UNREACHABLE,
+                Confidence.CONFIRMED,
+                summary,
+                [failure.line],
+                kind=kind,
+                status=Status.ONGOING,
+            )
 
 
 def is_in_use(looks: Looks, failure: LookFailed) -> bool:
@@ -32,37 +39,37 @@ def is_in_use(looks: Looks, failure: LookFailed) -> bool:
     return failure.connection is None or failure.connection in used
 
 
-def maintenance_mode(incident: Incident) -> Iterator[Cause]:
-    looks = Looks(incident)
-    event = looks.maintenance
-    if not event or not event.paused or (event.line.at and incident.jobs.finished_after(event.line)):
+def maintenance_mode(evidence: Evidence) -> Iterator[Cause]:
+    looks = Looks(evidence)
+    where, event = next(iter(looks.maintenance.items()), ("", None))
+    if not event or (event.line.at and evidence.jobs.finished_after(event.line)):
         return
     # Horizon's master passes its own setting on, and has no such flag.
     commands = [command for command in looks.routes.commands if command.kind != "horizon"]
     if commands and all(has_flag(command, "force") for command in commands):
         return
-    summary = "The application is in maintenance mode, so workers without --force take no jobs."
-    waiting = [one for one in flows(incident, looks) if one.waiting]
+    summary = f"The application is in maintenance mode{aside(where)}, so workers without --force take no jobs."
+    waiting = [one for one in flows(evidence, looks) if one.waiting]
     lines = [event.line, *(one.now.line for one in waiting[:1])]
     is_taken_from = any(one.queue.has_shrunk and one.now.line.arrival > event.line.arrival for one in waiting)
-    if is_taken_from or (not commands and _shows_work_since(incident, looks, event.line)):
+    if is_taken_from or (not commands and _shows_work_since(evidence, looks, event.line)):
         summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
-        yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines, doubt="they may be paused")
+        yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines, status=Status.ONGOING)
     else:
-        yield Cause(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines, jobless=True)
+        yield Cause(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines, status=Status.ONGOING, jobless=True)
 
 
-def _shows_work_since(incident: Incident, looks: Looks, line: Line) -> bool:
+def _shows_work_since(evidence: Evidence, looks: Looks, line: Line) -> bool:
     """A log below `artisan down` goes on from it. A log below a listing of the file may be days old."""
     if clock := looks.clock_above(line):
-        return incident.jobs.finished_between(clock.wall - _JUST_NOW)
-    return "Application is" in line.text and incident.jobs.finished_after(line)
+        return evidence.jobs.finished_between(clock.wall - _JUST_NOW)
+    return "Application is" in line.text and evidence.jobs.finished_after(line)
 
 
-def waiting_jobs(incident: Incident) -> Iterator[Cause]:
-    looks = Looks(incident)
-    found = flows(incident, looks)
-    explained = _workers_cannot_work(incident)
+def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
+    looks = Looks(evidence)
+    found = flows(evidence, looks)
+    explained = _workers_cannot_work(evidence)
     for one in found:
         if one.flow is Flow.NOT_CONSUMED and (not explained or one.queue.paused):
             yield _not_consumed(looks, one)
@@ -70,17 +77,22 @@ def waiting_jobs(incident: Incident) -> Iterator[Cause]:
             yield _backlog(one)
         elif one.casts_doubt and not explained:
             yield _unclear(one)
-    yield from _long_waits(incident, looks, found)
+    yield from _long_waits(evidence, looks, found)
 
 
-def _workers_cannot_work(incident: Incident) -> bool:
+def _workers_cannot_work(evidence: Evidence) -> bool:
     """Whether another finding already says why jobs wait."""
-    causes = (cause for cause in incident.causes if incident.role(cause.program) is Role.QUEUE)
-    return any(cause.doubt or (cause.verdict.severity is Severity.OUTAGE and not cause.over) for cause in causes)
+    causes = (cause for cause in evidence.causes if evidence.role(cause.program) is Role.QUEUE)
+    return any(cause.stops_work or _is_an_outage(cause) for cause in causes)
+
+
+def _is_an_outage(cause: Cause) -> bool:
+    return cause.verdict.severity is Severity.OUTAGE and cause.status is not Status.OVER
 
 
 def _not_consumed(looks: Looks, one: QueueFlow) -> Cause:
     queue, confidence, lines = one.queue, Confidence.LIKELY, _counts(one)
+    kind = "paused" if queue.paused else "unserved" if one.is_served is False or one.now.workers == 0 else ""
     if queue.paused:
         confidence, lines = Confidence.CONFIRMED, [queue.paused.line, *lines]
         jobs = f"its {_jobs(one.waiting)}" if one.waiting else "its jobs"
@@ -95,16 +107,17 @@ def _not_consumed(looks: Looks, one: QueueFlow) -> Cause:
         why = "Horizon has no process on it" if count.workers == 0 else "no worker takes any"
         caveat = " They may be delayed jobs." if count.ready is None else ""
         summary = f"{jobs_wait(one)}, and {why}.{caveat}"
-    return Cause(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, jobless=True)
+    return Cause(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind=kind, status=Status.ONGOING, jobless=True)
 
 
 def _unclear(one: QueueFlow) -> Cause:
-    doubt = "nothing shows them taking jobs"
     if one.has_grown:
         summary = f"The workers are too slow, or take no jobs: {_growth(one)}."
-        return Cause(Verdict.QUEUE_BACKLOG, Confidence.LIKELY, summary, _counts(one), doubt=doubt)
+        return Cause(
+            Verdict.QUEUE_BACKLOG, Confidence.LIKELY, summary, _counts(one), kind=NO_WORK, status=Status.ONGOING
+        )
     summary = f"{jobs_wait(one)}. This look does not show whether jobs are being taken."
-    return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, _counts(one), doubt=doubt)
+    return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, _counts(one), status=Status.ONGOING)
 
 
 def _growth(one: QueueFlow) -> str:
@@ -121,12 +134,12 @@ def _backlog(one: QueueFlow) -> Cause:
     summary = f"The workers are falling behind: {how}."
     # A bare total counts delayed jobs too.
     confidence = Confidence.LIKELY if count.ready is None else Confidence.CONFIRMED
-    return Cause(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one))
+    return Cause(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one), status=Status.ONGOING)
 
 
-def _long_waits(incident: Incident, looks: Looks, found: list[QueueFlow]) -> Iterator[Cause]:
+def _long_waits(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Iterator[Cause]:
     """An alert stands until a later look shows how its queue is doing."""
-    for alert in {(one.connection, one.queue): one for one in looks.in_order(incident.events(LongWait))}.values():
+    for alert in {(one.connection, one.queue): one for one in looks.in_order(evidence.events(LongWait))}.values():
         settled = [
             one.queue
             for one in found
@@ -139,7 +152,7 @@ def _long_waits(incident: Incident, looks: Looks, found: list[QueueFlow]) -> Ite
         names = {plain_name(name) for queue in settled for name in (queue.name or "").split(",")}
         if not names.issuperset(map(plain_name, alert.queue.split(","))):
             summary = f"Horizon reports a wait of {_spell(alert.seconds)} on {alert.connection}:{alert.queue}."
-            yield Cause(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line])
+            yield Cause(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line], status=Status.ONGOING)
 
 
 def _counts(one: QueueFlow) -> list[Line]:

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.classifier.events.application import Fault
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.queues import Clock, EveryQueueCounted, LookFailed, Paused, QueueConnection, QueueCount
 from bot.classifier.formats.errors import error_in_job
@@ -30,7 +31,9 @@ def _fields(line: Line) -> dict[str, str]:
 @FORMAT.reads(
     r"^ *+app laravel=",
     "app laravel=",
-    samples=["app laravel=12.67.0 name=shop env=production timezone=UTC utc_offset=0 default=database now=1798700744"],
+    samples={
+        "app laravel=12.67.0 name=shop env=production timezone=UTC utc_offset=0 default=database now=1798700744": Clock
+    },
 )
 def application(line: Line, match: Match) -> Events:
     fields = _fields(line)
@@ -49,7 +52,7 @@ def _clock(line: Line) -> Events:
         yield Clock(line, int(now), wall, of_app=bool(offset))
 
 
-@FORMAT.reads(r"^ *+maintenance=(yes|no)\b", "maintenance=", samples=["maintenance=yes"])
+@FORMAT.reads(r"^ *+maintenance=(yes|no)\b", "maintenance=", samples={"maintenance=yes": Paused})
 def maintenance(line: Line, match: Match) -> Events:
     line.notes["maintenance"] = match[1]
     yield Paused(line, None, _YES_OR_NO[match[1]])
@@ -58,10 +61,10 @@ def maintenance(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+connection name=([\w.-]{1,80}) ",
     "connection name=",
-    samples=[
-        "connection name=database driver=database queue=default retry_after=90",
-        "connection name=redis error=RedisException",
-    ],
+    samples={
+        "connection name=database driver=database queue=default retry_after=90": QueueConnection,
+        "connection name=redis error=RedisException": LookFailed,
+    },
 )
 def connection(line: Line, match: Match) -> Events:
     name, fields = match[1], _fields(line)
@@ -81,7 +84,9 @@ def connection(line: Line, match: Match) -> Events:
     r"^ *+queue ([\w.-]{1,80}):(\S.{0,200}?) (?:ready|size)=",
     " ready=",
     " size=",
-    samples=["queue database:default ready=6 delayed=0 reserved=0 oldest_ready_s=68 max_attempts=0 moved=no"],
+    samples={
+        "queue database:default ready=6 delayed=0 reserved=0 oldest_ready_s=68 max_attempts=0 moved=no": QueueCount
+    },
 )
 def queue(line: Line, match: Match) -> Events:
     fields = _fields(line)
@@ -103,7 +108,9 @@ def queue(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+failed_jobs shown=",
     "failed_jobs shown=",
-    samples=["failed_jobs shown=1\n2026-12-31 07:04:30 RuntimeException: No stock in /srv/app/Jobs/SyncOrder.php:13"],
+    samples={
+        "failed_jobs shown=1\n2026-12-31 07:04:30 RuntimeException: No stock in app/Jobs/A.php:13": Fault.JOB_EXCEPTION
+    },
 )
 def failed_jobs(line: Line, match: Match) -> Events:
     """The table keeps its rows until someone prunes it, and last month's failure is not today's incident."""
@@ -118,14 +125,18 @@ def failed_jobs(line: Line, match: Match) -> Events:
             yield from error_in_job(below, job, row["error"])
 
 
-@FORMAT.reads(r"^ *+boot error=(\S{1,200})", "boot error=", samples=["boot error=ParseError at=services.php:38"])
+@FORMAT.reads(
+    r"^ *+boot error=(\S{1,200})", "boot error=", samples={"boot error=ParseError at=services.php:38": LookFailed}
+)
 def boot_error(line: Line, match: Match) -> Events:
     place = _fields(line).get("at")
     yield LookFailed(line, None, match[1].rpartition("\\")[2] + (f" in {place[:80]}" if place else ""))
 
 
 @FORMAT.reads(
-    r"^ *+horizon environments=(\S{0,1000})", "horizon environments=", samples=["horizon environments=production,local"]
+    r"^ *+horizon environments=(\S{0,1000})",
+    "horizon environments=",
+    samples={"horizon environments=production,local": Setting},
 )
 def horizon_environments(line: Line, match: Match) -> Events:
     yield Setting(line, "horizon_environments", match[1])

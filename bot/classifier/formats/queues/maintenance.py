@@ -16,11 +16,11 @@ _LISTING_LINES = 12
     rf"{LS_ROW}(?:\S{{0,200}}framework/)?down$|^ *+(?:File: )?\S{{0,200}}framework/down$"
     r"|^(?:cache/?\s++)?down(?:\s++(?:maintenance\.php|schedule-\w++|sessions/?|testing/?|views/?))*+$",
     "down",
-    samples=[
-        "-rw-r--r-- 1 www-data www-data 176 Dec 31 06:59 storage/framework/down",
-        "$ ls storage/framework\ncache  down  maintenance.php  sessions  views",
-        "$ stat storage/framework/down\n  File: storage/framework/down",
-    ],
+    samples={
+        "-rw-r--r-- 1 www-data www-data 176 Dec 31 06:59 storage/framework/down": Paused,
+        "$ ls storage/framework\ncache  down  maintenance.php  sessions  views": Paused,
+        "$ stat storage/framework/down\n  File: storage/framework/down": Paused,
+    },
 )
 def listed_file(line: Line, match: Match) -> Events:
     above = list(line.preceding(_LISTING_LINES))
@@ -38,7 +38,7 @@ def listed_file(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"cat (?<!\wcat )\S{0,200}framework/down$",
     "framework/down",
-    samples=['$ cat storage/framework/down\n{\n    "except": [],'],
+    samples={'$ cat storage/framework/down\n{\n    "except": [],': Paused},
 )
 def printed_file(line: Line, match: Match) -> Events:
     if any(below.message.startswith("{") for below in line.following(1)):
@@ -48,7 +48,7 @@ def printed_file(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"framework/down['’]?: No such file",
     "framework/down",
-    samples=["ls: cannot access 'storage/framework/down': No such file or directory"],
+    samples={"ls: cannot access 'storage/framework/down': No such file or directory": Paused},
 )
 def no_file(line: Line, match: Match) -> Events:
     # The cache driver keeps no file, so the application's own word stands.

@@ -24,7 +24,7 @@ _MISUSE = regex(r'"queue:monitor" is not defined|Not enough arguments|Could not 
     r"artisan queue:monitor(?: --\S{1,40}){0,3} ['\"]?(\w[\w:,.{}-]{0,1000})",
     "queue:monitor",
     is_code=True,
-    samples=["$ php artisan queue:monitor redis:default,redis:mail"],
+    samples={"$ php artisan queue:monitor redis:default,redis:mail": QueueCount},
 )
 def command(line: Line, match: Match) -> Events:
     """Each queue that was asked for starts with no count, so an error or a cropped paste is not an empty queue."""
@@ -42,12 +42,12 @@ def command(line: Line, match: Match) -> Events:
     rf"^ *+(?:\[(?P<connection>{_CONNECTION})\] ?)?(?P<queue>{_QUEUE})[ .…]++"
     r"\[(?P<size>[^\]]{0,15})\](?: ?(?:OK|ALERT)\b|(?<=\d\])$)",
     *("] OK", "] ALERT", "]OK", "]ALERT", ". [", "… ["),
-    samples=[
-        "  [redis] default ........ [0] OK",
-        "[redis] default ........ [1200] ALERT  <- this one",
-        "  [redis] default ……… [1200]",
-        "  [database] mail ... [3] OK\n  Pending jobs ... 2\n  Oldest pending job ... 1 minute ago",
-    ],
+    samples={
+        "  [redis] default ........ [0] OK": QueueCount,
+        "[redis] default ........ [1200] ALERT  <- this one": QueueCount,
+        "  [redis] default ……… [1200]": QueueCount,
+        "  [database] mail ... [3] OK\n  Pending jobs ... 2\n  Oldest pending job ... 1 minute ago": QueueCount,
+    },
 )
 def listed_queue(line: Line, match: Match) -> Events:
     # At the very start of a line, `[redis] ` has been taken for a container's label.
@@ -84,7 +84,7 @@ def _age(text: str) -> float | None:
     rf"^ *+\| *+({_CONNECTION}) *+\| *+({_QUEUE}) *+\| *+([^\s|]{{0,15}}+) *+\| *+(?:OK|ALERT)\b",
     " OK",
     "ALERT",
-    samples=["| database   | default | 12   | OK     |"],
+    samples={"| database   | default | 12   | OK     |": QueueCount},
 )
 def table_row(line: Line, match: Match) -> Events:
     yield QueueCount(line, match[2], match[1], size=count(match[3]))
@@ -93,11 +93,11 @@ def table_row(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r'^ *+\[?\{?(?="connection": ?")',
     '"connection"',
-    samples=[
+    samples={
         '[{"connection":"redis","queue":"a","size":0,"status":"OK"},'
-        '{"connection":"redis","queue":"b","size":7,"pending":5,"reserved":2,"status":"OK"}]',
-        '[\n  {\n    "connection": "redis",\n    "queue": "a",\n    "size": 0,\n    "status": "OK"\n  }\n]',
-    ],
+        '{"connection":"redis","queue":"b","size":7,"pending":5,"reserved":2,"status":"OK"}]': QueueCount,
+        '[\n  {\n    "connection": "redis",\n    "queue": "a",\n    "size": 0,\n    "status": "OK"\n  }\n]': QueueCount,
+    },
 )
 def json_entry(line: Line, match: Match) -> Events:
     """The array, which may arrive whole, cut at each `},{`, or spread over lines by `jq`."""
@@ -125,7 +125,7 @@ def _json_count(line: Line, text: str) -> Events:
 @FORMAT.reads(
     rf"Job processing on queue \[({_CONNECTION}):([^\s\]]{{1,200}})\] has been (paused|resumed)",
     "Job processing on queue",
-    samples=["   INFO  Job processing on queue [database:default] has been paused."],
+    samples={"   INFO  Job processing on queue [database:default] has been paused.": Paused},
 )
 def pause(line: Line, match: Match) -> Events:
     yield Paused(line, match[2], match[3] == "paused", match[1])
@@ -134,7 +134,7 @@ def pause(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"Cleared [1-9]\d{0,11} jobs? from the \[([^\s\]]{1,200})\] queue",
     "Cleared ",
-    samples=["   INFO  Cleared 900 jobs from the [default] queue."],
+    samples={"   INFO  Cleared 900 jobs from the [default] queue.": QueueCleared},
 )
 def cleared(line: Line, match: Match) -> Events:
     yield QueueCleared(line, match[1])
@@ -145,7 +145,7 @@ def cleared(line: Line, match: Match) -> Events:
     "Application Name ..",
     "Environment ..",
     "Maintenance Mode ..",
-    samples=["  Maintenance Mode ........ ENABLED", "  Environment ........ production"],
+    samples={"  Maintenance Mode ........ ENABLED": Paused, "  Environment ........ production": Setting},
 )
 def about(line: Line, match: Match) -> Events:
     if match[1] == "Maintenance Mode":

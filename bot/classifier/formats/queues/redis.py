@@ -30,7 +30,10 @@ _ENDS_WITH_A_WAIT = regex(r"(?i)(?:second|minute|hour|day|month)s?[ |]*$")
 @FORMAT.reads(
     r"(?i)(?<!\w)llen ['\"]?([\w.:{}-]{0,120}?)queues:([\w.{}-]{1,200}+)['\"]?$",
     "queues:",
-    samples=["127.0.0.1:6379> LLEN shop_database_queues:default\n(integer) 12", "$ redis-cli llen queues:mail\n0"],
+    samples={
+        "127.0.0.1:6379> LLEN shop_database_queues:default\n(integer) 12": QueueCount,
+        "$ redis-cli llen queues:mail\n0": QueueCount,
+    },
 )
 def list_length(line: Line, match: Match) -> Events:
     replies = (below for below in line.following(2) if not below.message.startswith("Warning: Using a password"))
@@ -46,7 +49,7 @@ def list_length(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r'^ *+(?:\d{1,6}\) )?+"?([\w.:{}-]{0,120}?)queues:([\w.{}-]{1,200}+)"?$',
     "queues:",
-    samples=['1) "shop_database_queues:mail"'],
+    samples={'1) "shop_database_queues:mail"': QueueCount},
 )
 def listed_key(line: Line, match: Match) -> Events:
     """From `KEYS` or `SCAN`. Redis deletes an empty list, so this queue holds jobs."""
@@ -56,7 +59,10 @@ def listed_key(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^[ |\t]*+Queue(?:{_COLUMN}){{3}}[ |]*+$",
     "Processes",
-    samples=["Queue\tJobs\tProcesses\tWait\ndefault\t1,204\t3\t5 minutes", "Queue Processes Jobs Wait\nmail 1 0 -"],
+    samples={
+        "Queue\tJobs\tProcesses\tWait\ndefault\t1,204\t3\t5 minutes": QueueCount,
+        "Queue Processes Jobs Wait\nmail 1 0 -": QueueCount,
+    },
 )
 def workload(line: Line, match: Match) -> Events:
     headings = re.findall(r"\w+", line.message)
@@ -100,7 +106,7 @@ def _humanised(wait: str) -> float | None:
 @FORMAT.reads(
     r'The \\?"([^"\\]{1,200})\\?" queue on the \\?"([^"\\]{1,80})\\?" connection has a wait time of (\d{1,9})',
     " queue on the ",
-    samples=['[Shop] The "default" queue on the "redis" connection has a wait time of 312 seconds.'],
+    samples={'[Shop] The "default" queue on the "redis" connection has a wait time of 312 seconds.': LongWait},
 )
 def long_wait(line: Line, match: Match) -> Events:
     yield LongWait(line, match[1], match[2], int(match[3]))

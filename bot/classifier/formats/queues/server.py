@@ -22,7 +22,7 @@ _ROOM_ENOUGH = 100 * 2**10
 @FORMAT.reads(
     rf"{LS_ROW}(?:\S{{0,200}}/)?(?P<name>laravel(?:-[\d-]{{10}})?\.log)$",
     "laravel",
-    samples=["-rw-r--r-- 1 root root    183 Dec 31 06:59 laravel.log"],
+    samples={"-rw-r--r-- 1 root root    183 Dec 31 06:59 laravel.log": LogFile},
 )
 def log_file(line: Line, match: Match) -> Events:
     group_writes = match["mode"][5] == "w" and match["group"] != "root"
@@ -35,7 +35,7 @@ def log_file(line: Line, match: Match) -> Events:
     r"(?P<free>-?\d{1,20}+(?:[.,]\d)?)(?P<unit>[KMGTP]?)i? ++(?P<used>\d{1,3})% ++(?P<mount>/.{0,200})$",
     "% /",
     "%  ",
-    samples=["Filesystem 1024-blocks Used Available Capacity Mounted on\ntmpfs 409600 409600 0 100% /var"],
+    samples={"Filesystem 1024-blocks Used Available Capacity Mounted on\ntmpfs 409600 409600 0 100% /var": DiskUse},
 )
 def disk(line: Line, match: Match) -> Events:
     if _NOT_FOR_THE_APP.match(match["mount"]) or _READ_ONLY_DEVICE.search(line.message):
@@ -54,7 +54,11 @@ def disk(line: Line, match: Match) -> Events:
     "\n-0",
     "\n-1",
     " UTC 20",
-    samples=['$ date -u "+%F %T"\n2026-12-31 07:05:53', "2026-12-31 08:08:06 +0100", "Thu Dec 31 08:52:32 UTC 2026"],
+    samples={
+        '$ date -u "+%F %T"\n2026-12-31 07:05:53': Clock,
+        "2026-12-31 08:08:06 +0100": Clock,
+        "Thu Dec 31 08:52:32 UTC 2026": Clock,
+    },
 )
 def clock(line: Line, match: Match) -> Events:
     command = next((above.message[:400] for above in line.preceding(1) if re.search(r"\bdate\b", above.message)), "")

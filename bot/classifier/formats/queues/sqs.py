@@ -19,7 +19,9 @@ _DEAD_LETTERS = regex(r"(?i)dlq|dead.?letter")
 @FORMAT.reads(
     rf"ApproximateNumberOfMessages{_VALUE}",
     "ApproximateNumberOfMessages",
-    samples=['"QueueArn": "arn:aws:sqs:eu-west-1:123456789012:mail",\n"ApproximateNumberOfMessages": "12",'],
+    samples={
+        '"QueueArn": "arn:aws:sqs:eu-west-1:123456789012:mail",\n"ApproximateNumberOfMessages": "12",': QueueCount
+    },
 )
 def attributes(line: Line, match: Match) -> Events:
     above = takewhile(lambda other: match.re.search(other.message) is None, line.preceding(_ATTRIBUTES))

@@ -21,7 +21,7 @@ def _reply(line: Line) -> int | None:
 @FORMAT.reads(
     rf"Queue::(?:connection\({_NAME}\)->)?size\((?:{_NAME})?\){_END}",
     "Queue::",
-    samples=["> Queue::size('mail')\n= 12", ">>> Queue::connection('redis')->size();\n=> 0"],
+    samples={"> Queue::size('mail')\n= 12": QueueCount, ">>> Queue::connection('redis')->size();\n=> 0": QueueCount},
 )
 def queue_size(line: Line, match: Match) -> Events:
     if (size := _reply(line)) is not None:
@@ -31,7 +31,7 @@ def queue_size(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"DB::table\(\\?['\"]jobs\\?['\"]\)->(?:where\(\\?['\"]queue\\?['\"], ?{_NAME}\)->)?count\(\){_END}",
     "DB::table",
-    samples=["> DB::table('jobs')->count()\n= 12"],
+    samples={"> DB::table('jobs')->count()\n= 12": QueueCount},
 )
 def table_count(line: Line, match: Match) -> Events:
     size = _reply(line)
@@ -44,7 +44,7 @@ def table_count(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"Redis::(?:connection\([^)]{{0,80}}\)->)?l[lL]en\(\\?['\"]queues:([\w.{{}}-]{{1,200}})\\?['\"]\){_END}",
     "Redis::",
-    samples=["> Redis::llen('queues:mail')\n= 12"],
+    samples={"> Redis::llen('queues:mail')\n= 12": QueueCount},
 )
 def list_length(line: Line, match: Match) -> Events:
     if (ready := _reply(line)) is not None:
