@@ -129,6 +129,7 @@ def answer_for(incident: Incident) -> Answer:
         ends_at=iso(incident.ends_at),
         laravel_version=versions[-1].value if versions else None,
         all_clear=cleared.is_given,
+        idle=cleared.is_idle,
         queues=queues.states[:_MOST_LISTED],
         looked_at=queues.looked_at,
         app=scope.app(incident),
