@@ -25,28 +25,35 @@ from tests.fakes.slack import BOT, DANA
 from tests.world import Inline
 
 
-def load_dump(name, url, tracker):
+def load_dump(name, url, tracker, edit=str):
     """The dump is SQLite's. Its rows go into the tables that its release made on this database."""
     dump = (Path(__file__).parent / name).read_text().replace("TRACKER_ADDRESS", tracker.url.removeprefix("http://"))
     dump = re.sub(r"SHA256\(([^).][^)]*)\)", lambda match: hashlib.sha256(match[1].encode()).hexdigest(), dump)
     engine, old = sa.create_engine(parse_url(url)), sa.MetaData()
     with closing(sqlite3.connect(":memory:")) as source, engine.begin() as connection:
-        source.executescript(dump)
+        source.executescript(edit(dump))
         config = migrations()
         config.attributes["connection"] = connection
-        command.upgrade(config, "0001")
+        command.upgrade(config, source.execute("SELECT * FROM alembic_version").fetchone()[0])
         old.reflect(connection)
         with sa.create_engine("sqlite://", creator=lambda: source).connect() as reader:
             for table in old.sorted_tables:
                 if table.name != "alembic_version" and (rows := reader.execute(table.select()).mappings().all()):
                     connection.execute(table.insert(), rows)
+        if engine.dialect.name == "postgresql" and "news" in old.tables:
+            for table in ("ticket_steps", "news", "slack_posts"):
+                connection.exec_driver_sql(
+                    f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), MAX(id)) FROM {table}"
+                )
     engine.dispose()
 
 
 @contextmanager
-def upgraded(name, folder, url):
+def upgraded(name, folder, url, edit=str):
     """The bot on that dump, with the messages that it knows of put back in Slack."""
-    with Inline(folder, database_url=url, before_start=lambda world: load_dump(name, url, world.tracker)) as world:
+    with Inline(
+        folder, database_url=url, before_start=lambda world: load_dump(name, url, world.tracker, edit)
+    ) as world:
         with world.database.reading() as session:
             threads = session.exec(select(Thread).order_by(Thread.started_at)).all()
             posts = session.exec(select(Post, Thread).join(Thread, Thread.case_id == Post.case_id)).all()
@@ -93,6 +100,42 @@ def test_cases_at_every_stage_go_on(tmp_path, database_url):
         world.press(outage, "Resolve")
         assert not out.is_open
         assert len(world.issues) == 6
+
+
+def test_cases_of_format_2_go_on(tmp_path, database_url):
+    with upgraded("format-0002.sql", tmp_path, database_url) as (world, reports):
+        waiting, _, outage, recovered, resolved, _, unread = reports
+        timeout, out, back, done = (world.tracker.add_issue(title, "") for title in ("Open", "Out", "Back", "Done"))
+        done.is_open = False
+        assert "Unread" in world.issues[4].title
+        assert world.issues[4].url in world.card(unread).text
+        with world.database.reading() as session:
+            findings = [case.assessment.answer.findings[0] for case in session.exec(select(Case))]
+        [ended] = [one for one in findings if one.program == "back-worker"]
+        assert (ended.status, ended.last_at) == ("over", "2026-03-02 11:40:03")
+
+        world.follow_up(waiting, "QUEUE_WORK_OWNER=dana")
+        assert "Waiting has timed out" in world.issues[5].text
+        assert "Leeming" not in world.issues[5].text + world.stored()
+
+        world.report(f"QUEUE_WORK_OWNER=dana\n{evidence.timeout('Open', 'open-worker', at='2026-03-02 11')}")
+        world.wait(120, step=60)
+        assert "2 reports" in timeout.comments[-1]
+        world.follow_up(outage, evidence.recovery("out-worker"))
+        assert out.comments[-1].startswith("Recovered.")
+        world.follow_up(recovered, f"<@{BOT}> resolved")
+        world.follow_up(resolved, f"<@{BOT}> reopen")
+        assert (back.is_open, done.is_open, len(world.issues)) == (False, True, 6)
+
+
+def test_case_of_the_first_release_is_filed_with_todays_redaction(tmp_path, database_url):
+    def with_a_name(dump):
+        return re.sub(r"(Waiting \.+ 1m FAIL)", r"\1 to Ann Leeming, 4111 1111 1111 1111", dump)
+
+    with upgraded("format-0001-every-stage.sql", tmp_path, database_url, with_a_name) as (world, (waiting, *_)):
+        world.follow_up(waiting, "QUEUE_WORK_OWNER=dana")
+        assert "Leeming, [redacted]" in world.stored()
+        assert "4111 1111" not in world.stored() + "".join(issue.text for issue in world.issues)
 
 
 def test_migrations_make_the_tables_that_the_code_declares(inline):
