@@ -9,9 +9,11 @@ from typing import IO, cast
 from bot.intake import limits
 from bot.intake.archives import Member, blocks_of, naming_damage, tar_members, zip_members
 from bot.intake.errors import UnreadableInput
+from bot.intake.redaction import redact_pieces
 from bot.intake.signatures import HEAD_SIZE, is_archive, is_gzip, is_image, is_tar, is_zip, refusal_for
-from bot.intake.text import clean_pieces, clean_text, decode
+from bot.intake.text import clean_text, decode, plain_pieces
 
+Skim = Callable[[Iterable[str]], Iterable[str]]
 Keep = Callable[[Iterable[str]], str]
 
 
@@ -36,16 +38,18 @@ def read_file(
     *,
     read_screenshot: Callable[[bytes], str],
     room: int = limits.MAX_CASE_TEXT,
+    skim: Skim = iter,
     keep: Keep = "".join,
 ) -> list[Source | Unreadable]:
     """One entry for the file, or one for each member of an archive. Bad input never raises.
 
     `file` must be seekable. `room` is how many bytes of text the case may still take. A log's text is what `keep`
     makes of its redacted pieces. Each piece is about a megabyte, and ends at a line end unless the line is longer.
+    `skim` gets the pieces before they are redacted, and may drop what `keep` has no use for.
     Whatever `read_screenshot` raises, other than UnreadableInput, passes through.
     """
     try:
-        return _Reading(read_screenshot, keep, room).upload(name, file)
+        return _Reading(read_screenshot, skim, keep, room).upload(name, file)
     except UnreadableInput as error:
         return [Unreadable(_display_name(name), str(error))]
 
@@ -58,6 +62,7 @@ class _Reading:
     """
 
     read_screenshot: Callable[[bytes], str]
+    skim: Skim
     keep: Keep
     room: int
     images: int = 0
@@ -102,7 +107,8 @@ class _Reading:
             size = len(text.encode())
             self._check_room(size)
         else:
-            text = self.keep(_refusing_blank(clean_pieces(decode(blocks_of(file)))))
+            pieces = _refusing_blank(plain_pieces(decode(blocks_of(file))))
+            text = self.keep(redact_pieces(self.skim(pieces)))
         self.room -= size
         return Source(_display_name(name), text, is_image(head), size)
 

@@ -9,7 +9,7 @@ import webencodings
 from bot.intake.errors import UnreadableInput
 from bot.intake.exports import holds_export, unwrapped
 from bot.intake.pieces import PIECE_SIZE, at_line_ends
-from bot.intake.redaction import redact, redact_pieces
+from bot.intake.redaction import redact
 from bot.intake.signatures import UNKNOWN_BINARY
 from bot.lazy_regex import regex
 
@@ -58,14 +58,14 @@ def clean_text(text: str) -> str:
     return redact(make_plain(unwrap(text, is_message=True)))
 
 
-def clean_pieces(texts: Iterable[str]) -> Iterator[str]:
-    """As `clean_text`, for a file, which arrives in parts."""
+def plain_pieces(texts: Iterable[str]) -> Iterator[str]:
+    """A file, which arrives in parts, as plain text with any export in it unwrapped. It is not yet redacted."""
     pieces = at_line_ends(texts)
     first = next(pieces, "")
     pieces = chain([first], pieces)
     if _holds_export(first):
         pieces = _unwrapped(pieces)
-    return redact_pieces(map(make_plain, pieces))
+    return map(make_plain, pieces)
 
 
 def unwrap(text: str, *, is_message: bool = False) -> str:

@@ -25,12 +25,21 @@ _ENCODED = {
     "%22": r'\\"',
 }
 
+_STAMP = r"2[\d :-]{18}"
+_JOB_ROW = (
+    rf"(?:[\w.-]{{1,60}}+ ++\| )?+"
+    rf"(?: *+{_STAMP} [\w\\]++(?: [\w-]{{1,40}}+)? \.++ (?:[\d.,]++m?s )?+(?:RUNNING|DONE|FAIL)"
+    rf"|\[{_STAMP}\](?:\[[\w-]{{1,40}}+\])? (?:Processing|Processed|Failed): ++[\w\\]++)\n"
+)
+_RUN_OF_JOB_ROWS = regex(rf"\n({_JOB_ROW})((?:{_JOB_ROW}){{3,}}+)")
+"""A worker's log is little else, and these rows hold no secret."""
+
 
 class Views:
     """A position means the same in `text`, `lowered` and `zeroed`."""
 
     def __init__(self, original: str) -> None:
-        self.text = _with_plain_quotes(original)
+        self.text = _with_plain_quotes(_RUN_OF_JOB_ROWS.sub(_first_row_alone, original))
         narrow = self.text.encode("ascii", "replace")
         self.lowered = narrow.lower().decode()
         self.zeroed = narrow.translate(_DIGITS_TO_ZERO).decode()
@@ -52,6 +61,11 @@ class Views:
 def _anchor(pattern: str) -> str:
     literal = _LEADING_LITERAL.match(pattern)
     return re.sub(r"\d", "0", literal[0].lower()) if literal else ""
+
+
+def _first_row_alone(run: re.Match[str]) -> str:
+    """The others become one row of filler, which is quick to search."""
+    return f"\n{run[1]}{'~' * (len(run[2]) - 1)}\n"
 
 
 def _with_plain_quotes(text: str) -> str:
