@@ -34,6 +34,9 @@ def print_report(assessment: Assessment, outcome: Outcome, title: str, body: str
     if claim := wording.answer_to_claim(assessment):
         click.echo(claim)
     _section("The lines that show it", *wording.cited_lines(answer))
+    _section("Lines that I do not recognise", *(f"{one.source}:{one.line}: {one.text}" for one in answer.unread))
+    causes = (f"{one.cause}\n    Check: {one.check}\n    Fix: {one.fix}" for one in answer.usual_causes)
+    _section("Usual causes", *causes)
     _section("Warnings", *(warning.message for warning in answer.warnings))
     if step := answer.next_step:
         _section("Next", step.ask, *([f"$ {step.command}"] if step.command else []))

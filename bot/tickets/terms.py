@@ -32,6 +32,15 @@ class Terms:
     answer: Answer
 
     @property
+    def kind(self) -> str:
+        """Which form of its verdict the leading finding is, such as `spawn_error`."""
+        return self.answer.findings[0].kind if self.answer.findings else ""
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.answer.findings) and self.answer.findings[0].is_over
+
+    @property
     def job(self) -> str:
         return code(self.answer.job) if self.answer.job else "the job"
 

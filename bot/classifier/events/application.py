@@ -106,6 +106,8 @@ class Error(JobEvent):
 class StrayError(Event):
     """An error that nothing ties to a worker. It is no evidence, and is quoted only when nothing else is shown."""
 
+    is_evidence = False
+
     detail: str
     in_web_request: bool = False
 

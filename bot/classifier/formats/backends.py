@@ -25,19 +25,6 @@ _LINES_OF_A_POSTGRES_ERROR = 6
 
 
 @FORMAT.reads(
-    r"\b(?:MISCONF (?:Redis|Errors)|READONLY You can|OOM command not allowed|NOAUTH Auth|WRONGPASS invalid"
-    r"|CLUSTERDOWN The|ERR max number of clients).{0,400}",
-    *("MISCONF ", "READONLY ", "OOM command", "NOAUTH ", "WRONGPASS ", "CLUSTERDOWN ", "max number of clients"),
-    samples={
-        "READONLY You can't write against a read only replica.": Fault.POLL,
-        "NOAUTH Authentication required.": Fault.POLL,
-    },
-)
-def redis_refuses(line: Line, match: Match) -> Events:
-    yield error(line, Fault.POLL, gist(match[0].partition(". ")[0]), _FETCH, "redis")
-
-
-@FORMAT.reads(
     r"read error on connection|Redis server \S{0,80} ?went away|Redis is loading"
     r"|Error while (?:reading line from|writing bytes to) the server|Predis\\{1,4}Connection\\"
     rf"|Connection (?:refused|timed out) \[(?:tcp|tls|unix):|Redis(?:Cluster)?Exception{NOT_IN_CODE}",
@@ -94,10 +81,10 @@ def sqs_error(line: Line, match: Match) -> Events:
 
 @FORMAT.reads(
     rf"Pheanstalk\\{{1,4}}Exception\\{{1,4}}\w{{0,8}}(?:Connection|Socket)|\bAMQP\w{{0,40}}Exception{NOT_IN_CODE}"
-    r"|Missed server heartbeat|Broken pipe or closed connection|Channel connection is closed"
+    r"|Broken pipe or closed connection|Channel connection is closed"
     r"|(?:CONNECTION_FORCED|ACCESS_REFUSED|CHANNEL_ERROR) - |NOT_FOUND - no (?:queue|exchange)"
-    r"|PRECONDITION_FAILED - (?:delivery|inequivalent|unknown delivery)",
-    *("Pheanstalk", "AMQP", "server heartbeat", "closed connection", "Channel connection"),
+    r"|PRECONDITION_FAILED - (?:inequivalent|unknown delivery)",
+    *("Pheanstalk", "AMQP", "closed connection", "Channel connection"),
     *("_FORCED - ", "_REFUSED - ", "_ERROR - ", "_FOUND - ", "_FAILED - "),
     is_code=True,
     samples={

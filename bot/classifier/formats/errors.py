@@ -7,7 +7,7 @@ from bot.classifier.events.application import AttemptsUsedUp, Error, Fault, JobT
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited
-from bot.classifier.formats import backends
+from bot.classifier.formats import backends, symptoms
 from bot.classifier.formats.alarm import ALARM_HANDLER, waited_in
 from bot.classifier.formats.entries import (
     CLASS,
@@ -32,7 +32,7 @@ _SIGNALS = {"6": "SIGABRT", "7": "SIGBUS", "9": "SIGKILL", "11": "SIGSEGV"}
 
 
 def known_error(line: Line) -> list[Event]:
-    patterns = (*backends.FORMAT.patterns, *FORMAT.patterns)
+    patterns = (*symptoms.ERRORS.patterns, *backends.FORMAT.patterns, *FORMAT.patterns)
     return next((events for pattern in patterns if (events := pattern.read(line))), [])
 
 
