@@ -14,9 +14,11 @@ from bot.classifier.formats import (
     neighbours,
     php_config,
     places,
+    platforms,
     queues,
     replies,
     shell,
+    symptoms,
     transcript,
     worker_output,
 )
@@ -34,6 +36,7 @@ FORMATS = [
     kernel.FORMAT,
     shell.FORMAT,
     php_config.FORMAT,
+    symptoms.ERRORS,
     backends.FORMAT,
     errors.FORMAT,
     console.FORMAT,
@@ -41,6 +44,8 @@ FORMATS = [
     exceptions.FORMAT,
     hazards.FORMAT,
     commands.FORMAT,
+    symptoms.LAST,
+    platforms.FORMAT,
     transcript.FORMAT,
     replies.FORMAT,
 ]
