@@ -9,8 +9,9 @@ from bot.cases import announcing, events
 from bot.cases.erasing import replace_snapshots
 from bot.cases.event_context import EventContext
 from bot.cases.jobs import show
-from bot.cases.lifecycle import CaseEvent, TicketEvent
+from bot.cases.lifecycle import CaseEvent
 from bot.cases.orders import GivenOrder, carry_out
+from bot.cases.rebuilding import rebuild_if_emptied
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
 from bot.filing.assessment import Assessment
@@ -110,14 +111,15 @@ def _move(writer: StateWriter, record: Record, context: EventContext, judgement:
         writer.case_event(CaseEvent.STILL_OUT, context)
     if case.state is CaseState.ON_TICKET and case.reports > case.counted:
         writer.case_event(CaseEvent.AGAIN, context)
-    _replace_erased_lead(writer, context, judgement)
     if record.reports or case.ticket_id:
         writer.decide(context)
     else:
         writer.case_event(CaseEvent.NOTHING_TO_FILE, context)
+    if ticket := writer.ticket_of(case):
+        rebuild_if_emptied(writer, ticket)
 
     is_out = has_ongoing_outage(now.answer) or context.is_said_to_be_back
-    if change is CaseEvent.RECOVERY:
+    if change is CaseEvent.RECOVERY or (now.decision.is_dismissed and not case.ticket_id):
         case.out_since = case.out_at = None
     elif is_out and not is_only_erasure and (is_back or case.out_since is None):
         case.out_since = context.snapshot.as_of
@@ -140,13 +142,6 @@ def _ask_for_another_press(session: Session, record: Record, context: EventConte
         if report.statement.wants_ticket:
             session.get_one(Report, report.id).statement = replace(report.statement, wants_ticket=None)
     context.correct_status(Status.NEEDS_PRESS)
-
-
-def _replace_erased_lead(writer: StateWriter, context: EventContext, judgement: Judgement) -> None:
-    ticket = writer.ticket_of(context.case)
-    lead = judgement.redone.get(ticket.lead_id or "") if ticket else None
-    if ticket and lead and not lead.decision.kind and context.assessment.decision.kind:
-        writer.ticket_event(TicketEvent.LEAD_ERASED, ticket, context)
 
 
 def _mark_as_handled(session: Session, record: Record) -> None:

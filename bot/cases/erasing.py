@@ -33,11 +33,16 @@ def erase_file(session: Session, file_id: str, now: float) -> None:
 
 
 def take_back(session: Session, case: Case, report: Report, now: float, *, had_evidence: bool) -> None:
+    if had_evidence:
+        _forget_names(session, case)
+    case.has_lost_text = True
+    work_out_again(session, case, report, now)
+
+
+def work_out_again(session: Session, case: Case, report: Report, now: float) -> None:
     """Every snapshot that had seen the report is worked out again. Until then, nothing is sent from it."""
     had_seen_it = (col(Snapshot.case_id) == case.id) & (col(Snapshot.as_of) >= report.sent_at)
     session.exec(update(Snapshot).where(had_seen_it).values(is_stale=True))
-    if had_evidence:
-        _forget_names(session, case)
     case.assessment, case.erasures = None, case.erasures + 1
     reassess(session, case, now)
     enqueue(session, Task.WIPE, "all", now)
@@ -74,13 +79,16 @@ def replace_snapshots(
         add_rewrite(session, session.get_one(Ticket, step.ticket_id), step, now)
     for ticket in session.exec(select(Ticket).where(col(Ticket.lead_id).in_(changed))).all():
         lead = redone[ticket.lead_id or ""]
-        title, ticket.app, ticket.environment = templates.title(lead), lead.scope.app, lead.scope.environment
+        title, ticket.app = templates.title(lead), lead.scope.app
+        # A report that is posted again must find its ticket, and one of another environment must not.
+        ticket.environment = lead.scope.environment or (None if lead.answer.evidence else ticket.environment)
         if title != ticket.title:
             ticket.title = title
             add_step(session, ticket, Step(ticket_id=ticket.id, case_id=case.id, action=Action.RETITLE), now)
             show_all_on(session, ticket.id, now)
-    if was_sent:
+    if was_sent and case.has_lost_text:
         announcer.say(case, NewsKind.ERASED, member=member)
+    case.has_lost_text = False
 
 
 def wipe(work: Work) -> None:

@@ -7,7 +7,7 @@ from bot.cases.lifecycle import CaseEvent, TicketEvent
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
 from bot.filing.changes import changes_between, is_new_trouble
-from bot.filing.repeats import fingerprint_of, incident_of, is_dated
+from bot.filing.repeats import PRODUCTION, fingerprint_of, incident_of, is_dated, may_be_apart
 from bot.filing.rules import (
     OUT_OF_WORKERS,
     Status,
@@ -63,7 +63,9 @@ def change_event(
     if case.out_since is not None and arrivals.sources and is_working(now):
         return CaseEvent.RECOVERY
 
-    calls_for_a_ticket = bool(now.decision.kind) or now.answer.pool in OUT_OF_WORKERS
+    calls_for_a_ticket = bool(now.decision.kind) or (
+        now.answer.pool in OUT_OF_WORKERS and not now.decision.is_dismissed
+    )
     is_trouble = calls_for_a_ticket and (is_back or is_new_trouble(before, now) or _is_declared(before, now))
     if on and calls_for_a_ticket and _belongs_elsewhere(on, before, now, is_trouble=is_trouble):
         return CaseEvent.ELSEWHERE
@@ -78,8 +80,8 @@ def change_event(
 
 
 def outlasts_withdrawal(before: Assessment, now: Assessment, arrivals: Arrivals) -> bool:
-    """A withdrawal covers what the owner had seen, and no trouble that comes after it."""
-    was_withdrawn = before.decision.status is now.decision.status is Status.WITHDRAWN
+    """A withdrawal, or "there is no incident", covers what the owner had seen, and no trouble that comes after it."""
+    was_withdrawn = before.decision.is_dismissed and now.decision.is_dismissed
     is_trouble = bool(arrivals.sources) and is_new_trouble(before, now)
     return was_withdrawn and (is_trouble or shows_outage_afresh(now, arrivals))
 
@@ -90,7 +92,8 @@ def report_event(ticket: Ticket, assessment: Assessment, now: float) -> TicketEv
     if has_ongoing_outage(answer):
         is_back = ticket.state is TicketState.RECOVERED or now - ticket.reported_at > _QUIET_SECONDS
         is_worse = answer.pool in OUT_OF_WORKERS and answer.pool.severity > ticket.pool.severity
-        if is_back or is_worse:
+        turns_out_to_be_production = assessment.scope.environment == PRODUCTION and not ticket.environment
+        if is_back or is_worse or turns_out_to_be_production:
             return TicketEvent.WORSE
     # In another thread, only the logs' own times can show that the running workers came after the outage.
     is_later = ticket.out_at and answer.ends_at and answer.ends_at > ticket.out_at
@@ -135,5 +138,13 @@ def _belongs_elsewhere(on: OnTicket, before: Assessment, now: Assessment, *, is_
         return True
     # Alone on its ticket, and with no new trouble, a case only corrects the ticket's scope.
     if now.scope.differs_from(on.ticket.scope) and (is_trouble or (on.is_shared and on.ticket.state.is_live)):
+        return True
+    # Its reporter's "env: staging" must not rename a ticket that other reports stand on.
+    if (
+        on.is_shared
+        and on.ticket.state.is_live
+        and now.scope != before.scope
+        and may_be_apart(now.scope, on.ticket.scope)
+    ):
         return True
     return is_trouble and differ(before.answer.program, now.answer.program)

@@ -5,6 +5,7 @@ Each list is seen from some origins, and shows nothing that came from the others
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from sqlmodel import Session, col, func, select
@@ -71,11 +72,14 @@ def open_incidents(session: Session, origins: Collection[str], since: float, mos
     return Listing(rows, _count(session, tickets) + _count(session, cases))
 
 
-def recent_incidents(session: Session, origins: Collection[str] | None, since: float, most: int) -> Listing:
+def recent_incidents(
+    session: Session, origins: Collection[str] | None, since: float, most: int, until: float = inf
+) -> Listing:
     """The most often reported come first. With None for origins, from everywhere."""
     tickets = _tickets(origins).where((col(TicketOrigin.last_seen) > since) | (col(Ticket.moved_at) > since))
-    tickets = tickets.where(Ticket.state != TicketState.WITHDRAWN)
+    tickets = tickets.where(Ticket.state != TicketState.WITHDRAWN, TicketOrigin.first_seen <= until)
     cases = select(Case).where(col(Case.state).in_([CaseState.WAITING, CaseState.RESOLVED]), Case.updated_at > since)
+    cases = cases.where(Case.reported_at <= until)
     cases = cases if origins is None else cases.where(col(Case.origin).in_(origins))
     rows = _rows(
         session,

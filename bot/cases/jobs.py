@@ -7,21 +7,22 @@ from bot.store.tables import Case, CaseState
 
 COMMAND_LINE = "check"
 """The one origin of every run of `check --open-ticket`. Nobody there waits to be shown anything."""
+_COUNT_SECONDS = 60
 _QUICK_ANSWER_SECONDS = 0.5
 """An answer that comes this soon is posted as it is, with no "Reading…" before it."""
 
 
 def reassess(session: Session, case: Case, now: float) -> None:
-    case.revision += 1
-    recount(session, case, now)
-
-
-def recount(session: Session, case: Case, now: float) -> None:
-    """An assessment that is under way stays good, so a storm of repeats cannot hold the ticket back."""
-    case.updated_at = now
+    case.revision, case.updated_at = case.revision + 1, now
     enqueue(session, Task.ASSESS, case.id, now, case.id)
     # A case with no link has no thread yet, and showing it starts one.
     show(session, case, now + (_QUICK_ANSWER_SECONDS if case.link else 0))
+
+
+def recount(session: Session, case: Case, now: float) -> None:
+    """A storm of repeats is counted once a minute. An assessment that is under way stays good."""
+    case.updated_at = now
+    enqueue(session, Task.ASSESS, case.id, now + _COUNT_SECONDS, case.id)
 
 
 def show(session: Session, case: Case, due_at: float) -> None:

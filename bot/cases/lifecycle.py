@@ -43,8 +43,6 @@ class TicketEvent(Enum):
     WORSE = auto()
     RECOVERY = auto()
     RESOLVE = auto()
-    LEAD_ERASED = auto()
-    """What its title and body rested on was deleted, and later evidence can stand in."""
     WITHDRAW = auto()
     REOPEN = auto()
     CLOSED_IN_TRACKER = auto()
@@ -74,7 +72,6 @@ class TicketEffect(Enum):
     CHECK_IT_IS_OPEN = auto()
     COUNT_REPEAT = auto()
     RETITLE = auto()
-    REWRITE_BODY = auto()
     REDRAW_CASES = auto()
     TELL_OWNER = auto()
     CLOSE_AS_DONE = auto()
@@ -163,7 +160,6 @@ TICKET_MOVES: dict[TicketState, dict[TicketEvent, TicketMove]] = {
         TicketEvent.DETAILS: (TicketState.OPEN, (TicketEffect.COMMENT_ON_DETAILS, TicketEffect.RETITLE)),
         # Someone may have closed it since the last poll.
         TicketEvent.STILL_OUT: (TicketState.OPEN, (TicketEffect.CHECK_IT_IS_OPEN,)),
-        TicketEvent.LEAD_ERASED: (TicketState.OPEN, (TicketEffect.RETITLE, TicketEffect.REWRITE_BODY)),
         TicketEvent.REPEAT: (TicketState.OPEN, (TicketEffect.COUNT_REPEAT,)),
         TicketEvent.RECOVERY: (TicketState.RECOVERED, (TicketEffect.COMMENT_ON_RECOVERY,)),
     },

@@ -1,7 +1,7 @@
 """Finds or opens the ticket that a case belongs to, and keeps count of a ticket's reports. It changes no state."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, exists, select
@@ -23,21 +23,24 @@ class TicketPlanner:
     templates: Templates
     trackers: Trackers
     config: Config
+    is_private: Callable[[str], bool] = lambda channel: True
 
     def target_for(self, case: Case, assessment: Assessment) -> str | None:
-        return self.trackers.target_for(self._defaults(case, assessment).tracker)
+        return self.trackers.target_for(self.defaults_for(case, assessment).tracker)
 
     def account_for(self, case: Case, assessment: Assessment, ticket: Ticket) -> str | None:
         if not (ticket.target and assessment.owner):
             return None
         service = self.trackers.service_of(ticket.target)
-        return self.config.account_of(assessment.owner, service, self._defaults(case, assessment))
+        return self.config.account_of(assessment.owner, service, self.defaults_for(case, assessment))
 
     def is_out_of_reach(self, ticket: Ticket, case: Case, assessment: Assessment) -> bool:
         return ticket.target not in self.trackers.by_target and bool(self.target_for(case, assessment))
 
-    def _defaults(self, case: Case, assessment: Assessment) -> Defaults:
-        return self.config.defaults_for(case.origin, assessment.answer.program or assessment.said.program)
+    def defaults_for(self, case: Case, assessment: Assessment) -> Defaults:
+        program, scope = assessment.answer.program or assessment.said.program, assessment.scope
+        is_private = self.is_private(case.origin)
+        return self.config.defaults_for(case.origin, program, scope.app, scope.environment, is_private=is_private)
 
 
 def incident_key(target: str | None, assessment: Assessment) -> str:
@@ -53,25 +56,28 @@ def ticket_to_join(session: Session, case: Case, assessment: Assessment, target:
     key = incident_key(target, assessment)
     if not session.exec(select(Ticket.id).where(Ticket.incident == key).limit(1)).first():
         return None
-    lines = fingerprint_of(assessment).dated_lines
-    return find_ticket(session, key, assessment.scope, case.origin, lines, is_live=True) or find_ticket(
-        session, key, assessment.scope, case.origin, lines, is_live=False
-    )
+    scope, lines = assessment.scope, fingerprint_of(assessment).dated_lines
+    live = find_ticket(session, key, scope, case, lines, is_live=True)
+    return live or find_ticket(session, key, scope, case, lines, is_live=False)
 
 
 def find_ticket(
-    session: Session, key: str, scope: Scope, origin: str, lines: Collection[str] = (), *, is_live: bool
+    session: Session, key: str, scope: Scope, case: Case, lines: Collection[str] = (), *, is_live: bool
 ) -> Ticket | None:
-    shares_origin = exists().where(col(TicketOrigin.ticket_id) == Ticket.id, col(TicketOrigin.origin) == origin)
+    shares_origin = exists().where(col(TicketOrigin.ticket_id) == Ticket.id, col(TicketOrigin.origin) == case.origin)
     shares_line = exists().where(col(TicketLine.ticket_id) == Ticket.id, col(TicketLine.digest).in_(lines))
-    query = select(Ticket, shares_origin | shares_line).where(Ticket.incident == key)
+    query = select(Ticket, shares_origin, shares_line).where(Ticket.incident == key)
     query = query.order_by(col(Ticket.reported_at).desc())
     if is_live:
         query = query.where(col(Ticket.state).in_(LIVE_TICKET))
     else:
         query = query.where(col(Ticket.state).not_in(LIVE_TICKET)).limit(_CLOSED_CANDIDATES)
-    rows = session.exec(query)
-    return next((one for one, shares in rows if may_join(scope, one.scope, shares_origin_or_line=bool(shares))), None)
+    for ticket, has_origin, has_line in session.exec(query):
+        # The lines that a ticket has from this very case are no reason to go back to it.
+        has_others_line = bool(has_line) and not (is_live and ticket.id == case.left_ticket_id)
+        if may_join(scope, ticket.scope, shares_origin=bool(has_origin), shares_line=has_others_line):
+            return ticket
+    return None
 
 
 def is_reported_out_after(session: Session, case: Case, moment: float) -> bool:

@@ -13,11 +13,11 @@ from bot.filing.assessment import Assessment
 from bot.filing.evidence import Piece, named_apart
 from bot.filing.expiry import EarlierAnswer, without_quotes
 from bot.filing.rules import Circumstances, has_ongoing_outage
-from bot.filing.scope import Scope
+from bot.filing.scope import Scope, defaults_of
 from bot.filing.statement import Statement
 from bot.filing.triage import Background, triage
 from bot.filing.typed_lines import read_file_lines
-from bot.settings.config import Config
+from bot.settings.config import Config, Defaults
 from bot.store.tables import Case, Evidence, Report, Snapshot
 from bot.values import Owner
 
@@ -25,6 +25,9 @@ from bot.values import Owner
 class Directory(Protocol):
     def look_up(self, owner: Owner) -> Owner | None:
         """The owner under a name that people know, or None if that is no person."""
+
+    def default_owner(self, defaults: Defaults) -> Owner | None:
+        """The owner of the settings, or the one member of their user group."""
 
     def is_outsider(self, member: str, team: str | None) -> bool:
         """Whether this member may not open or resolve tickets."""
@@ -108,14 +111,19 @@ class Judge:
         troubles = [report.sent_at for report in reports if report.statement.reports_trouble]
         troubles += [case.out_since] if case.out_since is not None and case.out_since <= as_of else []
         background = Background(
-            case.origin, circumstances, max(troubles, default=None), _stand_in(earlier), self.directory.look_up
+            case.origin, circumstances, max(troubles, default=None), _stand_in(earlier), self.directory.default_owner
         )
-        assessment = triage(record.pieces_of(*reports), self._statements(record, reports), self.config, background)
+        pieces, statements = record.pieces_of(*reports), self._statements(record, reports)
+        assessment = triage(pieces, statements, self.config, background)
+        ours = record.pieces_of(*(report for report in reports if not self.is_outsider(report)))
+        if ours != pieces:
+            # Another organisation's log lines count as evidence, but do not say where the trouble is.
+            assessment = replace(assessment, scope=triage(ours, statements, self.config, background).scope)
         words = next((report.words for report in reports if report.author == case.reporter and report.words), "")
         return replace(assessment, reporter=None if case.is_alert else self.name_of(case.reporter), words=words)
 
     def is_outsider(self, report: Report) -> bool:
-        return bool(report.author) and self.directory.is_outsider(report.author, report.team)
+        return bool(report.author or report.team) and self.directory.is_outsider(report.author, report.team)
 
     def name_of(self, member: str) -> str | None:
         person = self.directory.look_up(Owner.in_slack(member)) if member else None
@@ -133,10 +141,12 @@ class Judge:
         ]
 
     def _vetted(self, statement: Statement, report: Report, record: Record) -> Statement:
-        if (statement.gives_orders or statement.volunteer) and self.is_outsider(report):
+        if statement and self.is_outsider(report):
             statement = statement.without_orders()
-            program = record.acted.assessment.answer.program if record.acted else None
-            default_owner = Owner.parse(self.config.defaults_for(record.case.origin, program).owner)
+            said, answer = (
+                (acted.assessment.said, acted.assessment.answer) if (acted := record.acted) else (statement, None)
+            )
+            default_owner = self.directory.default_owner(defaults_of(self.config, record.case.origin, said, answer))
             if default_owner and default_owner.slack_id:
                 statement = replace(statement, volunteer=None)
         for role in ("owner", "volunteer"):

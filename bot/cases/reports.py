@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from sqlmodel import Session, col, select
 
 from bot.cases import evidence
-from bot.cases.erasing import take_back
+from bot.cases.erasing import take_back, work_out_again
 from bot.cases.evidence import Attachment as Attachment
 from bot.cases.jobs import reassess, recount
 from bot.cases.steps import add_rewrite, retry_ticket
@@ -17,8 +17,6 @@ from bot.intake import Source, Unreadable
 from bot.store.tables import Action, Case, Evidence, Report, Step, Ticket
 from bot.store.tables import Order as Order
 
-# Enough alerts to show that every job fails. Those after them are only counted.
-_REPEATS_TO_READ = 20
 _GAP_MARK = "[condensed"
 
 
@@ -52,6 +50,8 @@ class Incoming:
     wants_reply: bool = False
     is_repeat: bool = False
     """One more alert of the kind that started the case."""
+    is_only_counted: bool = False
+    """It says what the case has read often enough."""
     text: str = ""
     kept: str = ""
     """The lines of the text that are stored as evidence."""
@@ -105,7 +105,8 @@ def find_case(session: Session, place: str, key: str) -> Case | None:
 
 
 def cases_with_report(session: Session, place: str, key: str) -> list[str]:
-    return list(session.exec(select(Report.case_id).join(Case).where(Case.origin == place, Report.key == key)))
+    was_there = (col(Case.origin) == place) | (col(Case.moved_from) == place)
+    return list(session.exec(select(Report.case_id).join(Case).where(was_there, Report.key == key)))
 
 
 def relocate(session: Session, case_id: str, origin: Origin, now: float) -> None:
@@ -115,6 +116,8 @@ def relocate(session: Session, case_id: str, origin: Origin, now: float) -> None
     if case.link != origin.link:
         for step in session.exec(select(Step).where(Step.case_id == case.id, col(Step.action) == Action.CREATE)).all():
             add_rewrite(session, session.get_one(Ticket, step.ticket_id), step, now)
+    if case.origin != origin.place:
+        case.moved_from = case.origin
     case.origin, case.key, case.link, case.is_direct = origin.place, origin.key, origin.link, origin.is_direct
     if not is_judged_alike:
         reassess(session, case, now)
@@ -158,7 +161,7 @@ def _add_report(session: Session, case: Case, incoming: Incoming) -> Report:
         statement=Statement(),
         order=incoming.order,
         wants_reply=incoming.wants_reply,
-        is_void=incoming.is_repeat and case.reports > _REPEATS_TO_READ,
+        is_void=incoming.is_only_counted,
         sent_at=incoming.sent_at,
     )
     session.add(report)
@@ -176,9 +179,11 @@ def _take_edit(session: Session, case: Case, report: Report, incoming: Incoming,
     has_expired = any(row.is_expired for row in gone)
     has_lost_text = has_expired or any(row.file_id for row in gone) or not old_lines <= new_lines
     said_now = asdict(incoming.statement)
-    has_lost_values = any(value and value != said_now[name] for name, value in asdict(report.statement).items())
-    if has_lost_text or has_lost_values or report.words not in incoming.words:
+    has_other_values = any(value and value != said_now[name] for name, value in asdict(report.statement).items())
+    if has_lost_text or report.words not in incoming.words:
         take_back(session, case, report, now, had_evidence=has_lost_text and not has_expired)
+    elif has_other_values:
+        work_out_again(session, case, report, now)
     for row in gone:
         session.delete(row)
     if incoming.statement.reports_trouble and not report.statement.reports_trouble:

@@ -16,6 +16,10 @@ def unfinished_steps(session: Session, ticket_id: str) -> Sequence[Step]:
     return session.exec(unfinished.order_by(col(Step.id))).all()
 
 
+def create_step(session: Session, ticket_id: str) -> Step | None:
+    return session.exec(select(Step).where(Step.ticket_id == ticket_id, Step.action == Action.CREATE)).first()
+
+
 def add_step(session: Session, ticket: Ticket, step: Step, now: float) -> None:
     if not ticket.target:
         return

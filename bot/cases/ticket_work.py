@@ -7,7 +7,7 @@ from sqlmodel import Session, select
 from bot.cases.event_context import EventContext
 from bot.cases.lifecycle import TicketEffect
 from bot.cases.planner import TicketPlanner, incident_key, remember_evidence
-from bot.cases.steps import add_rewrite, add_step, unfinished_steps
+from bot.cases.steps import add_rewrite, add_step, create_step, unfinished_steps
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
 from bot.filing.repeats import fingerprint_of
@@ -38,6 +38,16 @@ class TicketWork:
     def comment(self, template: str, detail: str = "") -> None:
         self._add(Action.COMMENT, template=template, detail=detail)
 
+    def rebuild(self) -> None:
+        """This case takes the ticket over: the title and the body are its own from now on."""
+        self.context.case.joined_because = None
+        self._lead_with_this()
+        remember_evidence(self.session, self.ticket, self.context.assessment)
+        self._add(Action.RETITLE)
+        if create := create_step(self.session, self.ticket.id):
+            create.case_id = self.context.case.id
+        self._rewrite_body()
+
     def owner(self) -> Owner | None:
         """A report that only joined does not take the ticket from its owner, unless it names another."""
         assessment = self.context.assessment
@@ -61,8 +71,6 @@ class TicketWork:
                 self._count_repeat()
             case TicketEffect.RETITLE:
                 self._retitle()
-            case TicketEffect.REWRITE_BODY:
-                self._rewrite_body()
             case TicketEffect.CLOSE_AS_DONE:
                 self.comment("resolved", by)
                 self._add(Action.CLOSE, detail=AS_DONE)
@@ -83,8 +91,8 @@ class TicketWork:
             self._rewrite_body()
 
     def _rewrite_body(self) -> None:
-        its_own = select(Step).where(Step.ticket_id == self.ticket.id, Step.case_id == self.context.case.id)
-        if create := self.session.exec(its_own.where(Step.action == Action.CREATE)).first():
+        create = create_step(self.session, self.ticket.id)
+        if create and create.case_id == self.context.case.id:
             create.snapshot_id, create.text = self._used(self.context.snapshot), ""
             add_rewrite(self.session, self.ticket, create, self.now)
 

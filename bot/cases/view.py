@@ -79,6 +79,7 @@ class CaseView:
     """Who resolved it and when, as a sentence."""
     erasures: int = 0
     reports: int = 1
+    reported_at: float = 0
     updated_at: float = 0
     reading: Sequence[str] = ()
     unreadable: Sequence[UnreadFile] = ()
@@ -121,6 +122,7 @@ def load_view(session: Session, case_id: str) -> CaseView:
         ending=_ending(case),
         erasures=case.erasures,
         reports=case.reports,
+        reported_at=case.reported_at,
         updated_at=case.updated_at,
         reading=[row.name for row in rows if row.is_waiting],
         unreadable=[UnreadFile(row.name, row.problem, row.report_id, row.can_retry) for row in rows if row.problem],
@@ -149,7 +151,9 @@ def view_ticket(session: Session, ticket: Ticket, case: Case) -> TicketView:
     is_ours = (col(Step.case_id) == case.id) | col(Step.action).in_(CONCERNS_EVERY_CASE)
     unfinished = select(Step).where(Step.ticket_id == ticket.id, Step.state != StepState.DONE, is_ours)
     steps = session.exec(unfinished.order_by(col(Step.id))).all()
-    filing_steps = [step for step in steps if step.action in {Action.CREATE, Action.CHECK}]
+    # The check for one more alert may wait a minute, and its ticket was there a moment ago.
+    checks = [one for one in steps if one.action is Action.CHECK and (one.problem or case.reports == 1)]
+    filing_steps = [*(step for step in steps if step.action is Action.CREATE), *checks]
     if not ticket.target:
         filing, sentence = Filing.STORED, "Ticket stored here only: no tracker is connected."
     elif any(step.state is not StepState.WAITING for step in filing_steps):

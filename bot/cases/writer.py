@@ -206,9 +206,8 @@ class StateWriter:
         self.announcer.tell_owner(case, context.snapshot, assessment.owner, is_worse=is_worse)
 
     def _reopen(self, ticket: Ticket, context: EventContext) -> None:
-        origin = context.case.origin
         newer = ticket.incident and planner.find_ticket(
-            self.session, ticket.incident, ticket.scope, origin, is_live=True
+            self.session, ticket.incident, ticket.scope, context.case, is_live=True
         )
         if not newer:
             return self.ticket_event(TicketEvent.REOPEN, ticket, context)

@@ -40,6 +40,8 @@ def without_quotes(assessment: Assessment, kept_sources: Collection[str]) -> Ass
         findings=findings,
         warnings=[replace(warning, message=_EXPIRED) for warning in answer.warnings],
         all_clear=False,
+        idle=False,
+        unread=kept(answer.unread),
     )
     return replace(assessment, answer=answer, words="")
 
@@ -63,6 +65,8 @@ def carry_over(earlier: Answer, fresh: Answer, newer_sources: Collection[str]) -
         pool=fresh.pool,
         pool_summary=fresh.pool_summary,
         all_clear=fresh.all_clear,
+        idle=fresh.idle,
+        unread=fresh.unread,
         evidence=list(dict.fromkeys([*earlier.evidence, *fresh.evidence])),
         next_step=fresh.next_step,
         programs=fresh.programs,

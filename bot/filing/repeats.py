@@ -7,13 +7,14 @@ from typing import NamedTuple
 from bot.classifier.answer import Citation
 from bot.classifier.verdicts import JOB_TIMEOUTS, Severity, Verdict
 from bot.filing.assessment import Assessment
+from bot.filing.risks import leading_risk
 from bot.filing.rules import TicketKind, programs_out
 from bot.filing.scope import Scope
 from bot.lazy_regex import regex
 
+PRODUCTION = "production"
+
 _DATE_AND_TIME = regex(r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|\b[A-Z][a-z]{2} +\d\d? )\d\d:\d\d:\d\d")
-# Whichever job met these first, the fault is not that job's.
-_NOT_ABOUT_A_JOB = frozenset({Verdict.BACKEND_UNREACHABLE, Verdict.QUEUE_BACKLOG})
 
 
 class Incident(NamedTuple):
@@ -36,7 +37,10 @@ class EvidenceFingerprint(NamedTuple):
 
 def incident_of(assessment: Assessment) -> Incident:
     answer, kind, cause = assessment.answer, assessment.decision.kind, assessment.cause
-    queue = next((f"queue {one.name}" for one in answer.queues if one.state in {"not_consumed", "backlog"}), None)
+    held_up = sorted({one.name for one in answer.queues if one.state in {"not_consumed", "backlog"}})
+    queue = f"queue {' and '.join(held_up)}" if held_up else None
+    if kind is TicketKind.AT_RISK and (risk := leading_risk(answer)):
+        return Incident(risk.id, risk.program or "the app", "the same warning")
     if kind is TicketKind.UNCONFIRMED:
         return Incident("unconfirmed", answer.program, f"a reported outage of {answer.program or 'the same pool'}")
     if kind is TicketKind.OUTAGE or cause.severity is Severity.OUTAGE:
@@ -44,7 +48,10 @@ def incident_of(assessment: Assessment) -> Incident:
         out = programs_out(answer)
         subject = " and ".join(out) if len(out) > 1 else answer.program or queue
         return Incident("outage", subject, f"an outage of {subject or 'the same pool'}")
-    if answer.job and cause not in _NOT_ABOUT_A_JOB:
+    if cause is Verdict.QUEUE_BACKLOG:
+        subject = queue
+    # Whichever job first met a lost backend, the fault is not that job's.
+    elif answer.job and cause is not Verdict.BACKEND_UNREACHABLE:
         subject = f"job {answer.job}"
     else:
         subject = f"program {answer.program}" if answer.program else queue
@@ -52,9 +59,16 @@ def incident_of(assessment: Assessment) -> Incident:
     return Incident(family, subject, f"the same cause in the same {subject}" if subject else "the same cause")
 
 
-def may_join(ours: Scope, theirs: Scope, *, shares_origin_or_line: bool) -> bool:
+def may_join(ours: Scope, theirs: Scope, *, shares_origin: bool, shares_line: bool) -> bool:
     """A duplicate costs a click, and a swallowed outage costs much more."""
-    return not ours.differs_from(theirs) and (shares_origin_or_line or (ours.is_whole and theirs.is_whole))
+    if shares_line:
+        return not ours.differs_from(theirs)
+    return not may_be_apart(ours, theirs) and (shares_origin or (ours.is_whole and theirs.is_whole))
+
+
+def may_be_apart(ours: Scope, theirs: Scope) -> bool:
+    """Whoever names no environment usually means production."""
+    return ours.differs_from(theirs) or (ours.environment or PRODUCTION) != (theirs.environment or PRODUCTION)
 
 
 def is_dated(cited: Citation) -> bool:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from bot.classifier.answer import Answer, Pool
 from bot.classifier.verdicts import Files, Severity, Verdict
+from bot.filing.risks import leading_risk
 from bot.filing.scope import differ
 from bot.filing.statement import Overrule, Statement
 
@@ -15,6 +16,7 @@ class TicketKind(StrEnum):
     OUTAGE = "outage"
     CAUSE = "cause"
     UNCONFIRMED = "unconfirmed"
+    AT_RISK = "at_risk"
     MISMATCH = "mismatch"
     REQUESTED = "requested"
 
@@ -49,6 +51,11 @@ class Decision:
     """The overruling that is in force."""
     by_outsider: bool = False
 
+    @property
+    def is_dismissed(self) -> bool:
+        """The owner has withdrawn the report, or has said that it is no incident."""
+        return bool(self.overrule and not self.kind)
+
 
 def decide(answer: Answer, said: Statement, circumstances: Circumstances, *, is_in_doubt: bool = False) -> Decision:
     """`is_in_doubt` says that the pool may not be as the evidence shows it."""
@@ -57,6 +64,10 @@ def decide(answer: Answer, said: Statement, circumstances: Circumstances, *, is_
         overrule = None
     if overrule and overrule.action == "withdraw":
         return Decision(Status.WITHDRAWN, overrule=overrule)
+    if overrule and overrule.cause and overrule.cause.files is Files.NO:
+        if circumstances.has_ticket or said.wants_ticket:
+            return Decision(Status.FILE, TicketKind.REQUESTED if said.wants_ticket else None, overrule=overrule)
+        return Decision(Status.NO_TICKET, overrule=overrule)
 
     is_declared_outage = bool(overrule and overrule.action == "outage")
     is_pool_filing = bool(said.claims_dead_pool or answer.pool is Pool.DOWN or is_declared_outage)
@@ -106,6 +117,8 @@ def _kind(answer: Answer, overrule: Overrule | None, is_unanswered: bool, wants_
         return TicketKind.OUTAGE
     if overrule or answer.verdict.files is Files.YES:
         return TicketKind.CAUSE
+    if leading_risk(answer):
+        return TicketKind.AT_RISK
     if is_unanswered:
         return TicketKind.UNCONFIRMED
     if any(warning.id == "TIMEOUT_NOT_BELOW_RETRY_AFTER" for warning in answer.warnings):

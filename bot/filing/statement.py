@@ -61,16 +61,15 @@ class Statement:
             said.pop("spoken_environment", None)
         return replace(self, **said)
 
-    @property
-    def gives_orders(self) -> bool:
-        return bool(self.owner or self.wants_ticket or self.wants_own_ticket or self.overrule)
-
     def without_orders(self) -> "Statement":
-        """What remains when the speaker may not open or withdraw tickets, nor take one from its owner."""
+        """What remains when the speaker may not open, move or withdraw tickets, nor take one from its owner."""
         return replace(
             self,
             owner=None,
             volunteer=self.owner or self.volunteer,
+            app=None,
+            environment=None,
+            spoken_environment=None,
             wants_ticket=None,
             wants_own_ticket=None,
             overrule=None,

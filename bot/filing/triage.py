@@ -10,7 +10,7 @@ from bot.filing.caveats import caveat_for
 from bot.filing.evidence import Piece, named_apart, texts_of
 from bot.filing.expiry import EarlierAnswer, carry_over
 from bot.filing.rules import Circumstances, decide
-from bot.filing.scope import scope_of
+from bot.filing.scope import defaults_of, scope_of
 from bot.filing.statement import Statement, merge
 from bot.settings.config import Config, Defaults
 from bot.values import TIMEOUTS, Owner
@@ -24,8 +24,7 @@ class Background:
     circumstances: Circumstances = field(default_factory=Circumstances)
     troubled_at: float | None = None
     earlier: EarlierAnswer | None = None
-    look_up: Callable[[Owner], Owner | None] = lambda owner: owner
-    """Gives the owner of the settings a name that people know."""
+    default_owner: Callable[[Defaults], Owner | None] = lambda defaults: defaults.person
 
 
 _NO_BACKGROUND = Background()
@@ -40,10 +39,8 @@ def triage(
     if earlier := background.earlier:
         newer = {piece.name for piece in pieces if piece.text and (piece.sent_at or 0) > earlier.as_of}
         answer = carry_over(earlier.answer, answer, newer)
-    defaults = config.defaults_for(background.channel, answer.program or said.program)
-    owner = said.owner
-    if not owner and (default_owner := Owner.parse(defaults.owner)):
-        owner = background.look_up(default_owner)
+    defaults = defaults_of(config, background.channel, said, answer)
+    owner = said.owner or background.default_owner(defaults)
     answer = _with_owner(answer, Fact(owner.name, TYPED if said.owner else SETTINGS) if owner else None)
     if caveat := caveat_for(answer, pieces, background.troubled_at):
         answer = _without_all_clear(answer, pieces)
@@ -52,10 +49,10 @@ def triage(
 
 
 def _answer(sources: Mapping[str, str], said: Statement, config: Config, channel: str | None) -> Answer:
-    assumed = config.defaults_for(channel, said.program)
+    assumed = defaults_of(config, channel, said)
     answer = _classify(sources, said, assumed)
     # Which program's settings apply is known only once the evidence has been read.
-    for_program = config.defaults_for(channel, answer.program or said.program)
+    for_program = defaults_of(config, channel, said, answer)
     if any(getattr(for_program, name) != getattr(assumed, name) for name in TIMEOUTS):
         answer = _classify(sources, said, for_program)
     return answer
@@ -86,4 +83,4 @@ def _without_all_clear(answer: Answer, pieces: Sequence[Piece]) -> Answer:
         step = NextStep("Take away what I could not read, and send its text in its place.", "")
     else:
         step = NextStep("Run the collector now, and send its output.", "queue-triage collector", is_collector=True)
-    return replace(answer, all_clear=False, next_step=step)
+    return replace(answer, all_clear=False, idle=False, next_step=step)

@@ -24,7 +24,8 @@ LINE_NAMES = {
 }
 
 _KEY = regex(
-    r"(?<![\w$'\"/-])(?:(?P<owner>queue[ _]work(?:er)?[ _]owner|^owner)"
+    r"(?<![\w$'\"/-])(?:(?P<owner>queue[ _]work(?:er)?[ _]owner|^owner|(?<=[,;.(] )owner(?=[*`]? ?[=:])"
+    r"|owner(?=[*`]? ?[=:][*` ]*<?@))"
     r"|(?P<job_timeout>job(?:'?s)?(?: own)?[ _]time ?out|timeout (?:on|of|for) the job)"
     r"|(?P<worker_timeout>worker(?:'?s'?)?[ _]time ?out|timeout (?:on|of|for) the workers?)"
     r"|(?P<last_exit>(?:supervisor[ _])?last[ _]exit)|(?P<retry_after>retry[ _]after)|(?P<program>^program))[*`]?"

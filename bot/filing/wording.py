@@ -6,6 +6,7 @@ from enum import Enum, auto
 from bot.classifier.answer import TYPED, Answer, Fact, Pool
 from bot.classifier.text.line import shorten
 from bot.filing.assessment import SETTINGS, Assessment
+from bot.filing.risks import leading_risk
 from bot.filing.rules import OUT_OF_WORKERS, Status, TicketKind, has_ongoing_outage, rules_out_a_dead_pool
 from bot.filing.typed_lines import LINE_NAMES
 from bot.values import NONE
@@ -65,7 +66,7 @@ def _origin(fact: Fact) -> str:
 
 
 class Light(Enum):
-    """Only the all-clear is green."""
+    """Only the all-clear is green, and only if jobs were seen to finish."""
 
     ALL_CLEAR = auto()
     RUNNING = auto()
@@ -80,11 +81,16 @@ def light_of(assessment: Assessment) -> Light:
         return Light.TROUBLE if answer.pool is Pool.DEGRADED else Light.DOWN
     if answer.pool is Pool.DOWN:
         return Light.DOWN
-    if has_ongoing_outage(answer):
+    if has_ongoing_outage(answer) or leading_risk(answer):
         return Light.TROUBLE
-    if answer.all_clear:
+    if answer.all_clear and not answer.idle:
         return Light.ALL_CLEAR
     return Light.RUNNING if answer.pool is Pool.UP and not assessment.caveat else Light.UNKNOWN
+
+
+def place(assessment: Assessment) -> str:
+    """Such as "shop, production". Empty if neither is known."""
+    return ", ".join(filter(None, [assessment.scope.app, assessment.scope.environment]))
 
 
 def cause_sentence(assessment: Assessment) -> str:

@@ -1,5 +1,7 @@
 """When the bot cannot post in a channel. The person is told, and the case waits for an invitation or moves to a DM."""
 
+from contextlib import suppress
+
 from sqlmodel import Session, col, select
 
 from bot.cases.evidence import read_again
@@ -17,6 +19,7 @@ from bot.store.outbox import Task, Work, enqueue
 _NOT_INVITED = frozenset({"not_in_channel", "channel_not_found"})
 _CLOSED_TO_BOTS = ("is_archived", "is_inactive", "restricted_action")
 _THREAD_IS_GONE = ("cannot_reply_to_message", "thread_not_found")
+_LEFT_BEHIND = "left in "
 _WAIT_FOR_INVITATION_SECONDS = 3600
 _HOW_TO_INVITE = (
     "I am not in that channel, so I cannot answer there or open its files. Type /invite @queue-triage in it, and I "
@@ -59,6 +62,15 @@ def let_in(session: Session, thread: Thread, now: float) -> None:
     thread.is_locked_out, thread.response_url = False, None
 
 
+def delete_left_behind(slack: SlackApi, work: Work, case_id: str) -> None:
+    """What the bot posted before the case moved is no longer kept up to date, and may show what was taken back."""
+    with work.database.reading() as session:
+        posts = session.exec(select(Post).where(Post.case_id == case_id, col(Post.slot).startswith(_LEFT_BEHIND))).all()
+    for post in posts:
+        with suppress(SlackRefused):
+            slack.call("chat.delete", channel=post.slot.removeprefix(_LEFT_BEHIND).split()[0], ts=post.ts)
+
+
 def _tell_once(session: Session, thread: Thread, what: str, words: str, now: float) -> None:
     post = post_in(session, thread.case_id, f"aside {what}")
     if post.id is None:
@@ -86,6 +98,8 @@ def _move_to_direct_message(work: Work, slack: SlackApi, me: Identity, thread: T
             False,
         )
         in_the_thread = select(Post).where(Post.case_id == moved.case_id, ~col(Post.slot).startswith("direct "))
-        for post in session.exec(in_the_thread):
+        for post in session.exec(in_the_thread).all():
+            if post.ts:
+                session.add(Post(case_id=post.case_id, slot=f"{_LEFT_BEHIND}{thread.channel} {post.slot}", ts=post.ts))
             post.ts = post.digest = post.sent_at = None
         relocate(session, moved.case_id, origin_of(moved, me), now)

@@ -14,7 +14,7 @@ from bot.slack.api import Identity, Json
 from bot.slack.incoming import from_message, has_evidence, is_empty, without_chatter
 from bot.slack.private_messages import HELP, Reader, tell
 from bot.slack.resolving import resolve_in_channel
-from bot.slack.tables import Thread
+from bot.slack.tables import ChangedMessage, Thread
 from bot.slack.threads import find_thread, hand_in, new_thread, thread_with_message
 from bot.slack.watching import Watcher
 from bot.store.database import Database
@@ -83,6 +83,9 @@ class MessageListeners:
     def _on_persons_message(self, event: Json, message: Json, *, is_mention: bool) -> None:
         channel, ts, is_direct = event["channel"], message["ts"], event.get("channel_type") == "im"
         thread_ts = message.get("thread_ts") if message.get("thread_ts") != ts else None
+        if edited := message.get("edited"):
+            with self.database.writing() as session:
+                deletions.note_change(session, ChangedMessage(channel=channel, ts=ts, changed_at=float(edited["ts"])))
         with self.database.reading() as session:
             holder = thread_with_message(session, channel, ts)
             thread = holder or find_thread(session, channel, thread_ts or ts)

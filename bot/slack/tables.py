@@ -41,3 +41,14 @@ class Post(SQLModel, table=True):
     digest: str | None = None
     sent_at: float | None = Field(default=None, sa_type=Double)
     """While this is set the message may exist, and is looked for before it is posted."""
+
+
+class ChangedMessage(SQLModel, table=True):
+    """A message that was edited or deleted. Slack may deliver its earlier version afterwards."""
+
+    __tablename__ = "slack_changed_messages"
+
+    channel: str = Field(primary_key=True)
+    ts: str = Field(primary_key=True)
+    changed_at: float = Field(sa_type=Double, index=True)
+    is_deleted: bool = False

@@ -15,6 +15,7 @@ from bot.slack import blocks, locked_out
 from bot.slack.api import Identity, SlackApi, SlackRefused
 from bot.slack.blocks import Message, emoji, member, paragraph, rich, text
 from bot.slack.card import draw_card, light, ticket_link
+from bot.slack.digest import redraw_digests
 from bot.slack.notices import draw_notice
 from bot.slack.posted_files import delete_timelines
 from bot.slack.posting import Place, Poster
@@ -53,6 +54,8 @@ class ThreadWriter:
             return locked_out.handle(work, self.slack, self.me, thread, view, refusal)
         if has_erased:
             delete_timelines(self.slack, work, view.id)
+            locked_out.delete_left_behind(self.slack, work, view.id)
+            redraw_digests(poster, thread.channel, view.reported_at)
         if news or has_erased or thread.is_locked_out or thread.response_url:
             with work.writing() as session:
                 current = session.get_one(Thread, view.id)

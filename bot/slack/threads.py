@@ -4,7 +4,7 @@ from sqlmodel import Session, col, select
 
 from bot.cases.reports import Incoming, Origin, cases_with_report, submit
 from bot.slack.api import Identity
-from bot.slack.tables import Thread
+from bot.slack.tables import ChangedMessage, Thread
 
 
 def new_thread(channel: str, ts: str | None, incoming: Incoming, now: float) -> Thread:
@@ -37,7 +37,10 @@ def origin_of(thread: Thread, me: Identity) -> Origin:
 
 
 def hand_in(session: Session, me: Identity, thread: Thread, incoming: Incoming, now: float) -> bool:
-    """Whether the report held anything new."""
+    """Whether the report held anything new. A version that has since been edited or deleted is dropped."""
+    changed = session.get(ChangedMessage, (thread.channel, incoming.key))
+    if changed and (changed.is_deleted or incoming.edited_at < changed.changed_at):
+        return False
     known = (
         session.get(Thread, thread.case_id) if thread.case_id else find_thread(session, thread.channel, thread.anchor)
     )

@@ -40,9 +40,13 @@ class Task(StrEnum):
     ESCALATE = "escalate"
     ESCALATION_ORDER = "escalation_order"
     PAGE = "page"
+    LOOK = "look"
+    LOOK_FOR_CASE = "look_for_case"
+    TELL_OF_SERVER = "tell_of_server"
+    REDRAW_HOMES = "redraw_homes"
 
 
-RECURRING = frozenset({Task.FOLLOW_TRACKER, Task.POST_DIGEST, Task.EXPIRE_EVIDENCE})
+RECURRING = frozenset({Task.FOLLOW_TRACKER, Task.POST_DIGEST, Task.EXPIRE_EVIDENCE, Task.LOOK})
 # These wait for a time to come, so their age says nothing of the bot's health.
 _SCHEDULED = RECURRING | {Task.REMIND, Task.LOOK_FOR_DUPLICATES, Task.ESCALATE}
 

@@ -125,6 +125,8 @@ class Case(SQLModel, table=True):
     id: str = Field(default_factory=new_id, primary_key=True)
     origin: str
     """A channel's id, or `check`."""
+    moved_from: str | None = None
+    """The channel that it had to leave, where its first messages still are."""
     key: str
     link: str | None = None
     reporter: str
@@ -149,6 +151,8 @@ class Case(SQLModel, table=True):
     out_at: str | None = None
     erasures: int = 0
     """How often text was taken back, so that whoever showed it knows to redraw."""
+    has_lost_text: bool = False
+    """What is being taken back may have held a secret, as a corrected value cannot."""
     revision: int = 0
     """Goes up with every change that may change its assessment."""
     ended_at: float | None = Field(default=None, sa_type=Double)

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from bot.classifier.text.line import shorten
 from bot.filing import wording
 from bot.filing.assessment import Assessment
+from bot.filing.risks import HEADINGS, leading_risk
 from bot.filing.triage import triage
 from bot.lazy_regex import regex
 from bot.logs import log
@@ -89,6 +90,7 @@ class Templates:
 
 def _context(assessment: Assessment) -> dict[str, object]:
     answer, lines = assessment.answer, wording.checklist(assessment)
+    risk = leading_risk(answer)
     return {
         "answer": answer,
         "cause": assessment.cause,
@@ -98,6 +100,8 @@ def _context(assessment: Assessment) -> dict[str, object]:
         "reporter": assessment.reporter,
         "words": shorten(assessment.words.strip(), _LONGEST_QUOTATION),
         "kind": assessment.decision.kind,
+        "risk": risk,
+        "risk_heading": risk and HEADINGS[risk.id],
         "overrule": assessment.decision.overrule,
         "headline": _LARAVEL_VERSION.sub("", wording.lead_sentences(assessment)),
         "answer_to_claim": wording.answer_to_claim(assessment),
