@@ -4,8 +4,10 @@ import os
 import random
 import re
 import resource
+import string
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 import tracemalloc
@@ -22,7 +24,7 @@ from bot.classifier.all_formats import FORMATS
 Lines = Callable[[random.Random], Iterator[str]]
 
 MB = 1_000_000
-_EARLIER_RELEASE = "5f78a1e"
+_FIRST_RELEASE, _SECOND_RELEASE = "5f78a1e", "5a17d9e"
 _PROJECT = Path(__file__).parent.parent
 _START = datetime(2026, 3, 4)
 _SEARCHES = (
@@ -121,6 +123,27 @@ def varied_error_lines(rng: random.Random) -> Iterator[str]:
         yield f"[{at}] production.ERROR: No address for {name} at /srv/app/app/Jobs/Sync{rng.choice(_NOUNS)}.php:14\n"
 
 
+def chatter_lines(rng: random.Random) -> Iterator[str]:
+    for tick in count():
+        context = f'{{"id":{rng.randrange(10**6)},"user":{rng.randrange(9999)},"state":"{rng.choice(_NOUNS)}"}}'
+        yield f"[{_START + timedelta(seconds=tick // 3)}] production.INFO: {rng.choice(_NOUNS)} updated {context}\n"
+
+
+def redis_job_lines(rng: random.Random) -> Iterator[str]:
+    """Nine job classes. Each row has its job's random id, so no two have the same shape."""
+    for tick in count():
+        job, key = rng.choice(_JOBS[:9]), "".join(rng.choices(string.ascii_letters + string.digits, k=32))
+        for ending in ("RUNNING", f"{rng.expovariate(1 / 80):.2f}ms DONE"):
+            yield f"  {_START + timedelta(seconds=tick // 3)} {job} {key} ........ {ending}\n"
+
+
+def prose_lines(rng: random.Random) -> Iterator[str]:
+    """Random words of Python's own licence."""
+    words = Path(sysconfig.get_path("stdlib"), "LICENSE.txt").read_text().split()
+    while True:
+        yield " ".join(rng.choices(words, k=12)) + "\n"
+
+
 def access_lines(rng: random.Random) -> Iterator[str]:
     for tick in count():
         at, path = _START + timedelta(seconds=tick), f"/api/{rng.choice(_NOUNS).lower()}s/{rng.randrange(10**6)}"
@@ -208,21 +231,21 @@ def _check_cpu(code: Path, log: Path) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def whole_check(name: str, lines: Lines) -> Figure:
+def whole_check(name: str, lines: Lines, share: float, release: str = _FIRST_RELEASE) -> Figure:
     """From start to exit, with decoding and redaction."""
     with tempfile.TemporaryDirectory() as folder:
         earlier, log = Path(folder, "earlier"), Path(folder, "laravel.log")
         earlier.mkdir()
-        archive = subprocess.run(["git", "archive", _EARLIER_RELEASE], cwd=_PROJECT, capture_output=True, check=True)
+        archive = subprocess.run(["git", "archive", release], cwd=_PROJECT, capture_output=True, check=True)
         subprocess.run(["tar", "-x"], cwd=earlier, input=archive.stdout, check=True)
         log.write_text(log_of(lines, 50 * MB))
         seconds, baseline = _check_cpu(_PROJECT, log), _check_cpu(earlier, log)
     return Figure(
-        f"`check` on a 50 MB {name}",
+        f"`check` on 50 MB of {name}",
         f"{seconds:.1f} s CPU ({seconds / baseline:.0%})",
-        f"{baseline:.1f} s at {_EARLIER_RELEASE}",
-        "at most 50%",
-        seconds <= baseline / 2,
+        f"{baseline:.1f} s at {release}",
+        f"at most {share:.0%}",
+        seconds <= baseline * share,
     )
 
 
@@ -241,6 +264,9 @@ def run() -> list[Figure]:
         _speed("worker output behind Compose", compose_lines, 3),
         *(_growth(name, lines) for name, lines in logs.items()),
         _one_long_line(),
-        whole_check("flood of job errors", error_lines),
-        whole_check("flood of job errors, no two alike", varied_error_lines),
+        whole_check("job errors", error_lines, 0.5),
+        whole_check("job errors, no two alike", varied_error_lines, 0.5),
+        whole_check("INFO entries with a small context", chatter_lines, 1),
+        whole_check("worker rows of nine job classes", redis_job_lines, 1),
+        whole_check("unrelated text", prose_lines, 0.5, _SECOND_RELEASE),
     ]
