@@ -124,6 +124,7 @@ class FakeSlack(FakeServer):
         self.files, self.homes, self.triggers = {}, {}, {}
         self.socket_url = None
         self.chaos = None
+        self.clock = time.time
         self.page_size = 3
         self.lock = threading.RLock()
         self._threads = defaultdict(list)
@@ -149,7 +150,7 @@ class FakeSlack(FakeServer):
 
     def new_ts(self):
         with self.lock:
-            self._last_ts = max(self._last_ts + 1, time.time_ns() // 1000)
+            self._last_ts = max(self._last_ts + 1, int(self.clock() * 10**6))
             return f"{self._last_ts // 10**6}.{self._last_ts % 10**6:06}"
 
     def store(self, channel, raw):

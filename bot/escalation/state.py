@@ -1,0 +1,128 @@
+"""How an incident stands with people: whether it must be taken up, who has it, and whether it is snoozed."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from sqlmodel import Session, col, func, select
+
+from bot.escalation.tables import Escalation, Snooze
+from bot.filing.assessment import Assessment
+from bot.filing.scope import Scope, defaults_of
+from bot.filing.times import moment
+from bot.settings.config import Config, Defaults
+from bot.store.tables import Case, CaseState, News, NewsKind, Report, Snapshot, Ticket
+from bot.values import Owner, parse_scope_name
+
+
+class Incident:
+    """A case, together with the other cases of its ticket. It lives for one session."""
+
+    def __init__(self, session: Session, case_id: str) -> None:
+        self.session = session
+        self.case = session.get_one(Case, case_id)
+        self.ticket = session.get(Ticket, self.case.ticket_id) if self.case.ticket_id else None
+
+    @cached_property
+    def assessment(self) -> Assessment | None:
+        return self._assessment_in(self.case.acted_id)
+
+    @property
+    def scope(self) -> Scope:
+        own = self.assessment.scope if self.assessment else Scope()
+        return own.filled_from(self.ticket.scope) if self.ticket else own
+
+    @property
+    def owner(self) -> Owner | None:
+        """A report that only joined a ticket leaves it with its owner, unless it names another."""
+        own = self.assessment
+        lead = self._assessment_in(self.ticket.lead_id) if self.ticket and self.case.joined_because else None
+        return (own.said.owner or (lead.owner if lead else None) or own.owner) if own else None
+
+    def settings(self, config: Config) -> Defaults:
+        own = self.assessment
+        return defaults_of(config, self.case.origin, own.said, own.answer) if own else config.defaults
+
+    @property
+    def has_ended(self) -> bool:
+        return self.case.state.has_ended or self.case.state is CaseState.WITHDRAWN
+
+    @property
+    def is_tried_out(self) -> bool:
+        """People try things out in direct messages, so nobody is called in before there is a ticket."""
+        return self.case.is_direct and not self.ticket
+
+    @property
+    def out_since(self) -> float | None:
+        """When its outage was reported, while that goes on."""
+        if self.has_ended or self.is_tried_out or self.case.state is CaseState.QUIET:
+            return None
+        return (self.ticket or self.case).out_since
+
+    @property
+    def may_be_production(self) -> bool:
+        """An unknown environment may be, and so may "prod-eu", but "pre-prod" is not."""
+        words = {parse_scope_name(word) for word in re.findall(r"[^\W\d_]+", self.scope.environment or "production")}
+        return "production" in words and not words & {"pre", "non"}
+
+    @property
+    def calls_for_someone(self) -> bool:
+        if self.out_since is None or not self.assessment:
+            return False
+        # Someone from another organisation cannot open a ticket, and cannot wake anyone either.
+        return self.may_be_production and bool(self.ticket or not self.assessment.decision.by_outsider)
+
+    def escalations(self) -> Sequence[Escalation]:
+        return self.session.exec(select(Escalation).where(self._is_ours(Escalation.case_id))).all()
+
+    def running(self) -> list[Escalation]:
+        """There are several if threads that each had one have since joined one ticket."""
+        return [one for one in self.escalations() if not one.has_ended]
+
+    def taken_by(self) -> str | None:
+        return next((one.taken_by for one in self.running() if one.taken_by), None)
+
+    def snoozes(self) -> Sequence[Snooze]:
+        return self.session.exec(select(Snooze).where(self._is_ours(Snooze.case_id))).all()
+
+    def snoozed_until(self, now: float) -> float | None:
+        holding = (one.until for one in self.snoozes() if one.until > now and self.last_worsening() <= one.news_seen)
+        return None if self.has_ended else max(holding, default=None)
+
+    def last_worsening(self) -> int:
+        """The id of the latest news that it has got worse."""
+        is_worse = (col(News.kind) == NewsKind.WORSE) | (col(News.detail) == NewsKind.WORSE)
+        return self.session.exec(select(func.max(News.id)).where(self._is_ours(News.case_id), is_worse)).one() or 0
+
+    def has_reply_from(self, member: str, since: float) -> bool:
+        reports = select(Report.id).where(Report.case_id == self.case.id)
+        first = self.session.exec(reports.order_by(col(Report.sent_at)).limit(1)).first()
+        replies = reports.where(Report.id != first, Report.author == member, Report.sent_at >= since)
+        return bool(self.session.exec(replies.limit(1)).first())
+
+    def _is_ours(self, case_id: Any) -> Any:
+        of_ticket = select(Case.id).where(Case.ticket_id == self.case.ticket_id)
+        return col(case_id).in_(of_ticket) if self.ticket else case_id == self.case.id
+
+    def _assessment_in(self, snapshot_id: str | None) -> Assessment | None:
+        return self.session.get_one(Snapshot, snapshot_id).assessment if snapshot_id else None
+
+
+def awaits_taker(session: Session, case_id: str, now: float) -> bool:
+    """Whether its card offers On it."""
+    incident = Incident(session, case_id)
+    if incident.has_ended or incident.taken_by() or incident.snoozed_until(now):
+        return False
+    return incident.calls_for_someone or any(one.is_requested for one in incident.running())
+
+
+def is_snoozed(session: Session, case_id: str, now: float) -> bool:
+    return bool(Incident(session, case_id).snoozed_until(now))
+
+
+def status_line(session: Session, case_id: str, now: float) -> str:
+    incident = Incident(session, case_id)
+    if until := incident.snoozed_until(now):
+        return f"Snoozed until {moment(until)}."
+    return f"{name} is on it." if (name := incident.taken_by()) and not incident.has_ended else ""
