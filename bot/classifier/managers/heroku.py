@@ -23,12 +23,16 @@ from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.text.line import Line
 
+_ONE_OFF_DYNO = "heroku run --no-tty -- sh"
+
 
 def commands(target: Target | None) -> Commands:
     if not target:
-        return Commands("heroku ps", definition="heroku ps")
+        return Commands("heroku ps", definition="heroku ps", shell=_ONE_OFF_DYNO)
     logs = f"heroku logs --dyno {quote(target.name)} -n 200"
-    return Commands("heroku ps", logs, logs, "heroku ps", start=f"heroku ps:restart {quote(target.program)}")
+    return Commands(
+        "heroku ps", logs, logs, "heroku ps", _ONE_OFF_DYNO, start=f"heroku ps:restart {quote(target.program)}"
+    )
 
 
 MANAGER = Manager(

@@ -2,7 +2,9 @@
 
 import re
 
+from bot.classifier.events.configuration import Setting
 from bot.classifier.events.manager import Commands, Manager, Target
+from bot.classifier.events.places import Place
 from bot.classifier.events.processes import ManagerUnreachable, State
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import Process
@@ -12,6 +14,8 @@ from bot.lazy_regex import regex
 
 _PLAIN_NAME = regex(r"[\w/][\w.@:/-]*\*?", re.ASCII)
 """Nothing that a shell could run, or a tool could take for an option."""
+_SCOPES = ("context", "namespace", "app")
+"""Each is also the name of the option that chooses it."""
 
 
 def find_program(history: History, name: str | None) -> Program | None:
@@ -26,6 +30,8 @@ def manager_of(history: History, program: Program | None) -> Manager | None:
     if program and program.manager is not PROCESS_LIST:
         return program.manager
     managers = [manager for manager in history.managers if manager is not PROCESS_LIST]
+    # Even another program shows a platform, whose tool would list the workers.
+    managers = managers or [*{one.manager for one in history.programs if one.manager.runs_containers}]
     owners = [manager for manager in managers if not manager.is_witness] or managers
     return owners[0] if len(owners) == 1 else None
 
@@ -40,7 +46,26 @@ def commands_for(history: History, program: Program | None) -> Commands:
     manager = manager_of(history, program)
     if not manager:
         return Commands()
-    return manager.commands(_target(history, program) if program and program.manager is manager else None)
+    commands = manager.commands(_target(history, program) if program and program.manager is manager else None)
+    if not manager.runs_containers or not (options := _scope_options(history, program)):
+        return commands
+    # After the tool and its verb, as in `kubectl logs --namespace=shop`.
+    return Commands(*(command and re.sub(r"^\S+ \S+", rf"\g<0> {options}", command) for command in commands))
+
+
+def _scope_options(history: History, program: Program | None) -> str:
+    """The namespace, context or app that the evidence shows. Of several, the one above the program's latest line."""
+    shown = [(place.line, *target) for place in history.events(Place) if place.is_remote for target in place.targets]
+    shown += [
+        (setting.line, "namespace", setting.value) for setting in history.events(Setting) if setting.name == "namespace"
+    ]
+    process = max(program.processes, key=_need_of_a_look) if program else None
+    events = (*process.log, *process.statuses) if process else ()
+    end = max((event.line.arrival for event in events), default=(0, 0))
+    # The last of each kind stays.
+    shown.sort(key=lambda one: (one[0].arrival <= end, one[0].arrival))
+    chosen = {kind: name for _, kind, name in shown if kind in _SCOPES}
+    return " ".join(f"--{kind}={name}" for kind, name in sorted(chosen.items()) if _PLAIN_NAME.fullmatch(name))
 
 
 def witness_commands(history: History, witness: Manager) -> Commands:

@@ -18,7 +18,10 @@ def with_usual_causes(answer: Answer, sources: Mapping[str, str], symptoms: Sequ
     """These causes go before any that the answer has. One that the evidence points to is named in the summary too."""
     if answer.verdict is Verdict.NO_WORKER_INCIDENT:
         return answer
-    cited = [_whole_line(one, sources) for one in (*answer.evidence, *answer.unread)]
+    # A job's FAIL rows and its error may be two findings.
+    same_job = [one for one in answer.findings[1:] if answer.job and one.job == answer.job and not one.is_over]
+    citations = [*answer.evidence, *answer.unread, *(line for finding in same_job for line in finding.evidence)]
+    cited = [_whole_line(one, sources) for one in citations]
     is_explained = answer.verdict.severity in (Severity.INTERRUPTION, Severity.WORK_AT_RISK)
     texts = [*sources.values(), *(warning.id for warning in answer.warnings)]
     causes = [
