@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from bot.settings.environment import SettingsError
-from bot.values import TIMEOUTS, Owner, parse_scope_name, parse_seconds
+from bot.settings.symptoms import FILE_NAME, Symptom, read_symptoms
+from bot.values import TIMEOUTS, Owner, is_user_group, parse_scope_name, parse_seconds
 
 _ESCALATE_AFTER_SECONDS = 300
 
@@ -132,6 +133,15 @@ class Config:
         """Each with its `app` and `environment` filled in from its heading."""
         return [_named(one, app, environment) for app, each in self.apps.items() for environment, one in each.items()]
 
+    @cached_property
+    def own_symptoms(self) -> tuple[Symptom, ...]:
+        """The table of usual causes in the templates' folder."""
+        path = self.templates / FILE_NAME if self.templates else None
+        try:
+            return read_symptoms(path) if path and path.is_file() else ()
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"{path}: {error}") from None
+
     @property
     def sections(self) -> list[Defaults]:
         return [self.defaults, *self.channels.values(), *self.all_apps, *self.programs.values()]
@@ -204,7 +214,7 @@ def _named(section: App, app: str, environment: str) -> App:
 
 
 def _group_id(written: str | None) -> str | None:
-    return written if re.fullmatch(r"S(?=[A-Z_]*\d)[A-Z0-9_]{2,}", written or "") else None
+    return written if is_user_group(written) else None
 
 
 def _interval(key: str, written: int | str | None) -> int | None:
@@ -225,9 +235,11 @@ def load_config(environment: Mapping[str, str]) -> Config:
     path = environment.get("QUEUE_TRIAGE_CONFIG")
     config = _read(Path(path).expanduser()) if path else Config()
     owner = environment.get("QUEUE_WORK_OWNER")
-    if config.defaults.owner or not Owner.parse(owner):
-        return config
-    return replace(config, defaults=replace(config.defaults, owner=owner))
+    if not config.defaults.owner and Owner.parse(owner):
+        config = replace(config, defaults=replace(config.defaults, owner=owner))
+    # Read now, so that a fault in it stops the start and not a case.
+    _ = config.own_symptoms
+    return config
 
 
 def _read(path: Path) -> Config:
