@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from bot.classifier import condense
+from bot.classifier.skimming import skim
 from bot.intake import (
     MAX_CASE_TEXT,
     MAX_FILE_BYTES,
@@ -53,7 +54,7 @@ def _read(name: str, path: str, reader: ScreenshotReader, room: int) -> list[Sou
     except OSError as error:
         return [Unreadable(path, f"{error.strerror}.")]
     with file:
-        return read_file(name, file, read_screenshot=partial(_read_screenshot, reader, name), room=room, keep=condense)
+        return read_file(name, file, read_screenshot=partial(_read_screenshot, reader, name), room=room, keep=condense, skim=skim)
 
 
 def _open(path: str) -> IO[bytes]:
