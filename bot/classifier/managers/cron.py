@@ -6,11 +6,9 @@ from bot.classifier.formats.commands import command_on
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 
-CRON_ENTRIES = "crontab -l | grep artisan"
-
 
 def commands(target: Target | None) -> Commands:
-    return Commands(definition=CRON_ENTRIES)
+    return Commands(definition="crontab -l | grep artisan")
 
 
 MANAGER = Manager("cron", commands, services="crond?", starts_short_runs=True)

@@ -16,7 +16,6 @@ from bot.classifier.formats.entries import HEAD
 from bot.classifier.formats.platforms import LAMBDA, PLATFORM, WINDOWS
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.managers import PROCESS_LIST
-from bot.classifier.managers.cron import CRON_ENTRIES
 from bot.classifier.report.commands import commands_for, find_program, manager_of, witness_commands
 from bot.classifier.report.pool import Standing
 from bot.classifier.rules.cause import Cause
@@ -31,6 +30,7 @@ SQS_COUNTS = (
     "--attribute-names QueueArn ApproximateNumberOfMessages ApproximateNumberOfMessagesNotVisible"
 )
 PHP_ON_WINDOWS = "(Get-CimInstance Win32_Process | Where-Object Name -eq php.exe).CommandLine"
+CRON_ENTRIES = "crontab -l | grep artisan"
 QUEUE_SIZE = "php artisan queue:monitor default"
 
 _ERRORS: tuple[type[Event], ...] = (Error, StrayError, JobTimedOut, AttemptsUsedUp)
