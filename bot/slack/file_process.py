@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bot.classifier import condense
+from bot.classifier.skimming import skim
 from bot.intake import Source, Unreadable, UnreadableInput, read_file
 from bot.retry import RetryLater
 from bot.slack.api import SlackApi
@@ -51,7 +52,9 @@ class Download:
 def read_download(
     download: Download, content: IO[bytes], read_screenshot: Callable[[bytes], str]
 ) -> list[Source | Unreadable]:
-    return read_file(download.name, content, read_screenshot=read_screenshot, room=download.room, keep=condense)
+    return read_file(
+        download.name, content, read_screenshot=read_screenshot, room=download.room, keep=condense, skim=skim
+    )
 
 
 def read_in_child(
