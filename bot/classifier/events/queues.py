@@ -33,6 +33,9 @@ class QueueCount(QueueEvent):
     reserved: int | None = None
     oldest: float | None = None
     """The age in seconds of the oldest job that `ready`, or else `size`, counts."""
+    newest: float | None = None
+    is_capped: bool = False
+    """The count stopped here, and more jobs wait."""
     max_attempts: int | None = None
     moved: bool | None = None
     """Whether the job that was first in line at the previous count has been taken."""
@@ -87,6 +90,8 @@ class LookFailed(QueueEvent):
     connection: str | None
     """None if the application did not boot."""
     reason: str
+    is_locked: bool = False
+    """Another session has locked the table."""
 
 
 @event_class
@@ -134,6 +139,9 @@ class Danger(Enum):
     WORKER_RUNS_OLD_CODE = auto()
     ORPHANED_WORKERS = auto()
     NOT_STARTED_AT_BOOT = auto()
+    REDIS_EVICTS_KEYS = auto()
+    QUEUE_SHARED_WITH_ANOTHER_APP = auto()
+    STALE_JOB_LOCK = auto()
 
 
 @event_class
@@ -142,4 +150,4 @@ class Hazard(Event):
 
     danger: Danger
     subject: str = ""
-    """The file, mount point, class, folder or unit that the line names."""
+    """The file, mount point, class, folder or unit that the line names, or what it says of them."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from bot.classifier.events.collector import CollectorStarted
 from bot.classifier.events.event import Event
 from bot.classifier.events.places import Place
 from bot.classifier.events.queues import Clock, EveryQueueCounted, LookFailed, Paused, QueueCount
@@ -85,6 +86,8 @@ class Site:
     def __init__(self, routes: Routes, clocks: Headings[Clock]) -> None:
         self._routes, self._clocks = routes, clocks
         self.place: Place | None = None
+        self.run: Line | None = None
+        """The first line of the latest run of the collector here."""
         self.queues: dict[tuple[str | None, str | None], Queue] = {}
         self.whole_stores: dict[str | None, EveryQueueCounted] = {}
         """The connections on which a queue that is not listed is known to be empty."""
@@ -137,7 +140,9 @@ class Site:
                 queue.is_unread = False
 
     def _add_failure(self, event: LookFailed) -> None:
-        self.failures[event.connection] = event
+        known = self.failures.get(event.connection)
+        if not (known and known.is_locked and known.line.source is event.line.source):
+            self.failures[event.connection] = event
         self.whole_stores = {
             name: one for name, one in self.whole_stores.items() if event.connection not in (name, None)
         }
@@ -164,15 +169,42 @@ class Looks:
     def __init__(self, history: History) -> None:
         self.routes = Routes(history)
         self._clocks = Headings(history.events(Clock))
+        self._runs = Headings(history.events(CollectorStarted))
+        self._replaced_runs: set[Line | None] = set()
         self._sites: list[Site] = []
         kinds = (EveryQueueCounted, QueueCount, LookFailed, Paused)
         for event in self.in_order(event for kind in kinds for event in history.events(kind)):
             if not self._pause_has_ended(history, event):
-                self._site_at(history.places_of_looks.above(event.line)).add(event)
+                site = self._site_at(history.places_of_looks.above(event.line))
+                site.add(event)
+                self._note_run(site, event)
         self.whole_stores = {name: one for site in self._sites for name, one in site.whole_stores.items()}
         self.failures = {name: one for site in self._sites for name, one in site.failures.items()}
         self.maintenance = {self._where(site): site.maintenance for site in self._sites if site.maintenance}
         """By place, as in "on web1", the word that the application is down."""
+
+    def _note_run(self, site: Site, event: Event) -> None:
+        run = self._run_of(event.line)
+        if run and run is not site.run and isinstance(event, QueueCount):
+            self._replaced_runs |= {site.run} - {None}
+            site.run = run
+
+    def _run_of(self, line: Line) -> Line | None:
+        return start.line if (start := self._runs.above(line)) else None
+
+    def current(self, events: Iterable[E]) -> list[E]:
+        """Without those from a run of the collector that a later run in the same place has replaced."""
+        return [event for event in events if self._run_of(event.line) not in self._replaced_runs]
+
+    def are_one_run(self, one: Line, other: Line) -> bool:
+        return one.source is other.source and self._run_of(one) is self._run_of(other)
+
+    def on_the_server(self, epoch: float, line: Line) -> float | None:
+        """A Unix time on the clock of the server's logs, by the `date` that was run beside the line."""
+        for clock in self._clocks.all:
+            if clock.epoch and not clock.of_app and self.are_one_run(clock.line, line):
+                return clock.wall + epoch - clock.epoch
+        return None
 
     def _where(self, site: Site) -> str:
         other = next((one.place for one in self._sites if one is not site), None)

@@ -28,6 +28,7 @@ class Route(NamedTuple):
     sleep: int = DEFAULT_SLEEP
     """The seconds for which a free worker may not look for a job."""
     program: str | None = None
+    timeout: int | None = None
 
 
 def plain_name(queue: str) -> str:
@@ -81,7 +82,7 @@ class Routes:
         if named is None and command.whole:
             named = self._default_queue(connection)
         sleep = _CRON_INTERVAL if has_flag(command, "stop-when-empty") else option(command, "sleep") or DEFAULT_SLEEP
-        return Route(connection, _names(named or ""), command.line, sleep, command.program)
+        return Route(connection, _names(named or ""), command.line, sleep, command.program, option(command, "timeout"))
 
     def _default_queue(self, connection: str | None) -> str | None:
         if (known := self._connections.get(connection or "")) and known.default_queue:

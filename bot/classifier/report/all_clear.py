@@ -5,6 +5,7 @@ from typing import NamedTuple
 from bot.classifier.answer import ConfigWarning, Pool, Status
 from bot.classifier.events.queues import QueueCleared
 from bot.classifier.events.remarks import Sign
+from bot.classifier.history.config import same_job
 from bot.classifier.history.programs import Role
 from bot.classifier.history.recency import RECENT, is_recent
 from bot.classifier.report.pool import Standing
@@ -13,7 +14,7 @@ from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_failures import failing_job
-from bot.classifier.rules.queue_flow import Flow, seconds_since_a_finish, time_of
+from bot.classifier.rules.queue_flow import Flow, QueueFlow, seconds_since_a_finish, time_of
 from bot.classifier.rules.queues import is_in_use, listed
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Files, Severity, Verdict
@@ -69,6 +70,8 @@ def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarni
         return "this may not be over"
     if job := failing_job(evidence):
         return f"{job} keeps failing"
+    if any(one.finished_in_the_look for one in queues.flows):
+        return None
     failures = [one for one in causes if one.verdict.severity is Severity.JOB_ERROR and _is_recent(evidence, one)]
     unanswered = sum(not evidence.jobs.finished_after(one.lines[-1]) for one in failures)
     # Failures empty a queue too. Without worker output, one may be the tail of a log in which every job fails.
@@ -90,9 +93,15 @@ def _is_over(cause: Cause, queues: QueueReport) -> bool:
         return True
     if severity is not Severity.INTERRUPTION or cause.verdict.files is Files.NOT_YET:
         return False
-    is_held = cause.job and any(one.now.reserved != 0 and one.now.size for one in queues.flows)
+    is_held = cause.job and any(_may_hold(one, cause.job) for one in queues.flows)
     is_replaced = cause.deaths or cause.runs or evidence.jobs.finished_after(cause.lines[-1])
     return bool(is_replaced) and not is_held and all(_came_after(line, cause, queues) for line in queues.lines)
+
+
+def _may_hold(one: QueueFlow, job: str) -> bool:
+    if one.traffic:
+        return any(same_job(held.job, job) for held in one.held)
+    return one.now.reserved != 0 and bool(one.now.size)
 
 
 def _strikes_again(evidence: Evidence, causes: list[Cause]) -> bool:
@@ -116,7 +125,8 @@ def _is_recent(evidence: Evidence, cause: Cause) -> bool:
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:
     clock = queues.looks.clock_above(look)
     if clock and any(line.at for line in cause.lines):
-        return time_of(queues.evidence, clock) >= cause.when - 1
+        at = clock.epoch and queues.looks.on_the_server(clock.epoch, look)
+        return (at or time_of(queues.evidence, clock)) >= cause.when - 1
     return any(look.source.arrival >= line.source.arrival for line in cause.lines)
 
 
@@ -125,9 +135,8 @@ def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
     if any(is_in_use(queues.looks, failure) for failure in queues.looks.failures.values()):
         return "the latest look at the queues failed"
     routes = queues.looks.routes
-    for name in (routes.default_connection, *(route.connection for route in routes.all)):
-        if routes.driver(name) in ("sync", "null"):
-            return f"the {name} connection holds no jobs"
+    if routes.all and all(routes.driver(route.connection) in ("sync", "null") for route in routes.all):
+        return f"the workers listen on {routes.all[0].connection}, which holds no jobs"
     if queues.not_covered:
         return f"{listed(queues.not_covered)} was not counted"
     last_done = evidence.jobs.last_done

@@ -9,9 +9,10 @@ from bot.classifier.history.programs import Program
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS
 from bot.classifier.report.pool import Standing
+from bot.classifier.rules.cause import the_job
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import Flow, QueueFlow, flows
-from bot.classifier.rules.queues import jobs_wait, listed
+from bot.classifier.rules.queues import behind, jobs_wait, listed, open_alerts
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Verdict
 
@@ -38,14 +39,18 @@ class QueueReport:
     @property
     def states(self) -> list[QueueState]:
         """Of a queue that was looked at in several places, the worst."""
-        worst = {(one.queue.name or "*", one.queue.connection): one for one in reversed(self.flows)}
         states = [
-            QueueState(*queue, one.waiting if one.queue.looks else None, one.flow.value)
-            for queue, one in reversed(worst.items())
+            QueueState(one.queue.name or "*", one.queue.connection, one.waiting if one.queue.looks else None, one.flow.value)
+            for one in self.flows
         ]
+        alerts = open_alerts(self.evidence, self.looks, self.flows)
+        states += [QueueState(alert.queue, alert.connection, None, Flow.BACKLOG.value) for alert in alerts]
         stores = self.looks.whole_stores.keys() - {state.connection for state in states}
         states += [QueueState("*", name, 0, Flow.EMPTY.value) for name in sorted(stores, key=str)]
-        return sorted(states, key=lambda state: list(Flow).index(Flow(state.state)))
+        worst: dict[tuple[str, str | None], QueueState] = {}
+        for state in sorted(states, key=lambda state: list(Flow).index(Flow(state.state))):
+            worst.setdefault((state.name, state.connection), state)
+        return list(worst.values())
 
     @property
     def looked_at(self) -> float | None:
@@ -130,7 +135,8 @@ class QueueReport:
     @property
     def covered(self) -> str:
         """The names of the queues. A store that was counted whole is named only where none of its queues is."""
-        names = [one.queue.label for one in sorted(self.flows, key=lambda one: one.is_served is False)]
+        counted = (one for one in self.flows if one.flow is not Flow.ABANDONED)
+        names = [one.queue.label for one in sorted(counted, key=lambda one: one.is_served is False)]
         return listed(names or [f"any {store} queue" for store in self.looks.whole_stores])
 
 
@@ -145,7 +151,11 @@ def what_waits(one: QueueFlow) -> str:
         return f"The key queues:{queue.name} lacks Laravel's prefix, and Redis answers 0 for any missing key."
     if one.comes_back:
         return f"Jobs on {queue.label} are being released, and keep coming back."
+    if one.overdue:
+        return f"{the_job(one.overdue[0].job)} is held on {queue.label} past its timeout."
+    if one.traffic and one.mostly_fails:
+        return f"On {queue.label}, {one.traffic.failed:,} failed and {one.traffic.finished or 0:,} finished in the look."
     if not one.waiting:
         return f"{one.now.reserved:,} reserved on {queue.label}, and none is seen to finish."
     is_open = one.flow is Flow.UNCLEAR and not one.has_finishes
-    return f"{jobs_wait(one)}{', and none is seen to finish' if is_open else ''}."
+    return f"{jobs_wait(one)}{behind(one) or ', and none is seen to finish' * is_open}."

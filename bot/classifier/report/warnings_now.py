@@ -29,17 +29,22 @@ WORK_AT_RISK = {
     "WORKER_RUNS_OLD_CODE": "a worker runs old code",
     "ORPHANED_WORKERS": "some workers run without their process manager",
     "HORIZON_ENV_NOT_CONFIGURED": "Horizon has no workers for this environment",
+    "JOBS_BYPASS_THE_QUEUE": "jobs do not reach the queue",
+    "STALE_CONFIG_CACHE": "the cached configuration is stale",
+    "REDIS_EVICTS_KEYS": "Redis evicts keys",
+    "QUEUE_SHARED_WITH_ANOTHER_APP": "another app takes the jobs",
+    "STALE_JOB_LOCK": "a stale lock holds jobs back",
 }
 """The warnings that withhold the all-clear, each with its reason."""
 
 
 def _hazards(evidence: Evidence, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""
+    found = [one for one in (*evidence.events(Hazard), *process_hazards(evidence)) if one.danger is danger]
     hazards = [
         hazard
-        for hazard in (*evidence.events(Hazard), *process_hazards(evidence))
-        if hazard.danger is danger
-        and (is_recent(evidence, hazard.line) or not evidence.jobs.finished_after(hazard.line))
+        for hazard in (found and Looks(evidence).current(found))
+        if (is_recent(evidence, hazard.line) or not evidence.jobs.finished_after(hazard.line))
     ]
     return sorted(hazards, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
 

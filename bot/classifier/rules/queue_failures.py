@@ -5,16 +5,23 @@ from collections.abc import Iterator
 from math import inf
 
 from bot.classifier.answer import Confidence, Status
-from bot.classifier.events.application import Error, Step
+from bot.classifier.events.application import Error, Fault, Step
+from bot.classifier.events.watch import Turnover
+from bot.classifier.history.config import has_flag
+from bot.classifier.history.processes import LOOP_LENGTH
+from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.queue_flow import MANY_ATTEMPTS, QueueFlow, flows
+from bot.classifier.rules.queue_flow import LONG_WAIT, MANY_ATTEMPTS, QueueFlow, flows, time_of
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
+
+_FAILS_A_JOB = (Fault.JOB_EXCEPTION, Fault.CLIENT_TIMEOUT, Fault.BACKEND)
+_EXIT_SOON = ("once", "stop-when-empty")
 
 
 def failing_jobs(workload: Workload) -> Iterator[Cause]:
@@ -92,12 +99,57 @@ def failing_job(evidence: Evidence) -> str | None:
     return None
 
 
+def failing_queues(evidence: Evidence) -> Iterator[Cause]:
+    """The collector saw attempts fail and none finish. On a quiet queue, the errors just before its look count too."""
+    if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes):
+        return
+    for one in flows(evidence, Looks(evidence)):
+        traffic, clock = one.traffic, one.queue.latest.clock if one.traffic else None
+        if not traffic or not clock or traffic.finished != 0 or not traffic.failed + traffic.released:
+            continue
+        since = time_of(evidence, clock) - LONG_WAIT
+        errors = [error for error in evidence.errors(*_FAILS_A_JOB) if error.when >= since]
+        seen = traffic.failed + traffic.released if traffic.failed else 0
+        # failed_jobs names the job, and laravel.log repeats the failure, mostly without it.
+        attempts = max(seen, *Counter(error.job is None for error in errors).values(), 0)
+        if attempts >= MANY_ATTEMPTS:
+            reason = _commonest(errors)
+            names = {error.job for error in errors} - {None}
+            summary = f"Every job on {one.queue.label} fails{aside(reason and reason.detail)}."
+            yield Cause(
+                Verdict.ALL_JOBS_FAILING,
+                Confidence.CONFIRMED if seen >= MANY_ATTEMPTS else Confidence.LIKELY,
+                f"{summary} {attempts:,} attempts have failed, and none is seen to finish.",
+                [traffic.line, *([reason.line] if reason else [])],
+                job=names.pop() if len(names) == 1 else None,
+                kind="error" if reason else "",
+                status=Status.ONGOING,
+            )
+
+
+def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
+    """Workers that the collector saw come and go. Horizon and runit log no exits."""
+    turnovers = [one for one in evidence.events(Turnover) if one.short_lived >= LOOP_LENGTH]
+    if not turnovers or any(cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes):
+        return
+    looks = Looks(evidence)
+    by_design = any(one.kind == "queue:listen" or has_flag(one, flag) for one in looks.routes.commands for flag in _EXIT_SOON)
+    if by_design or any(one.finished_in_the_look for one in flows(evidence, looks)):
+        return
+    for turnover in looks.current(turnovers)[-1:]:
+        error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
+        summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
+        summary += f": {error.detail.rstrip('.')}." if error else "."
+        lines, kind = [turnover.line, *([error.line] if error else [])], "error" if error else ""
+        yield Cause(Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, status=Status.ONGOING, jobless=True)
+
+
 def endless_releases(evidence: Evidence) -> Iterator[Cause]:
     """Most versions print DONE for a job that puts itself back, so only the attempts on the queue show this."""
     if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes) or _a_job_kills_workers(evidence):
         return
     for one in flows(evidence, Looks(evidence)):
-        if not one.queue.looks or not one.comes_back or not (most := one.now.max_attempts):
+        if not one.queue.looks or not one.comes_back or (most := one.now.max_attempts or 0) < MANY_ATTEMPTS:
             continue
         if _nothing_else_finishes(evidence, one):
             summary = f"The jobs on {one.queue.label} are put back again and again: {most:,} attempts so far."
@@ -122,6 +174,8 @@ def _a_job_kills_workers(evidence: Evidence) -> bool:
 
 def _nothing_else_finishes(evidence: Evidence, one: QueueFlow) -> bool:
     """Whether the tries between two counts account for every start in the workers' output."""
+    if one.traffic:
+        return one.traffic.finished == 0 and one.traffic.released > 0
     if not one.before or not one.queue.interval:
         return False
     tries_each, jobs = (one.now.max_attempts or 0) - (one.before.max_attempts or 0), evidence.jobs

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from math import inf
+from typing import TypeVar
 
 from bot.classifier.events.queues import Clock, QueueCount
-from bot.classifier.history.config import has_flag, option
+from bot.classifier.events.watch import FailuresListed, HeldJob, Traffic
+from bot.classifier.history.config import LATEST_ALARM, has_flag, option
 from bot.classifier.history.merged import History
 from bot.classifier.history.queue_looks import Looks, Queue
-from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route
+from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route, plain_name
 from bot.classifier.history.recency import RECENT
 from bot.classifier.text.line import Line
+from bot.classifier.text.stamps import DAY
+
+E = TypeVar("E", Traffic, HeldJob)
 
 A_FEW = 10
 """So many jobs can arrive during one sleep of a healthy worker."""
@@ -24,6 +29,8 @@ _PICKUP_SLACK = 7
 _SAME_MOMENT = 30
 """No free worker leaves a job for this many seconds, even across its own restart."""
 _CLEAR_GROWTH = 3
+_WEEK = 7 * DAY
+_A_FEW_RELEASES = 3
 _SMALLEST_ZONE_GAP = 1800
 
 
@@ -33,12 +40,13 @@ class Flow(StrEnum):
     NOT_CONSUMED = "not_consumed"
     BACKLOG = "backlog"
     UNCLEAR = "unclear"
+    ABANDONED = "abandoned"
     MOVING = "moving"
     EMPTY = "empty"
 
     @property
     def is_clear(self) -> bool:
-        return self in (Flow.MOVING, Flow.EMPTY)
+        return self in (Flow.ABANDONED, Flow.MOVING, Flow.EMPTY)
 
 
 def flows(history: History, looks: Looks) -> list["QueueFlow"]:
@@ -60,15 +68,15 @@ class QueueFlow:
             return Flow.UNCLEAR
         if self.waiting and not self.is_taken:
             if self._is_left_waiting():
-                return Flow.NOT_CONSUMED
+                return Flow.ABANDONED if self._is_abandoned() else Flow.NOT_CONSUMED
         elif self.waiting and (self.has_grown or self.wait > LONG_WAIT):
             return Flow.BACKLOG
-        if self.queue.is_unread or self.comes_back:
+        if self.queue.is_unread or self.comes_back or self.overdue or self.mostly_fails:
             return Flow.UNCLEAR
         if self.has_finishes and (not self.waiting or self._keeps_up()):
             return Flow.MOVING
         # A reserved job of unknown age may be far past its timeout.
-        is_empty = not self.waiting and not self.now.reserved and not self.queue.may_be_a_wrong_key
+        is_empty = not self.waiting and (self.held or not self.now.reserved) and not self.queue.may_be_a_wrong_key
         return Flow.EMPTY if is_empty else Flow.UNCLEAR
 
     @property
@@ -78,6 +86,52 @@ class QueueFlow:
     @cached_property
     def before(self) -> QueueCount | None:
         return previous.counted if (previous := self.queue.previous) else None
+
+    def _seen(self, kind: type[E]) -> list[E]:
+        """What the collector saw of this queue in the run that gave the latest count."""
+        events = self.history.events(kind) if self.queue.looks else []
+        own = (one for one in events if (one.connection, plain_name(one.queue)) == (self.queue.connection, self.queue.name))
+        return [one for one in own if self.looks.are_one_run(one.line, self.now.line)]
+
+    @cached_property
+    def traffic(self) -> Traffic | None:
+        return next(iter(self._seen(Traffic)), None)
+
+    @cached_property
+    def held(self) -> list[HeldJob]:
+        return self._seen(HeldJob)
+
+    def timeout_of(self, held: HeldJob | None) -> int | None:
+        """The job's own timeout, or else the longest of the workers that may hold it. 0 turns the alarm off."""
+        if held and held.timeout is not None:
+            return held.timeout
+        limits = [route.timeout for route in self.routes if route.timeout is not None]
+        limits = limits or [value.seconds or 0 for value in self.history.config.worker_timeouts()]
+        return max(limits) if limits and all(limits) else None
+
+    @cached_property
+    def overdue(self) -> list[HeldJob]:
+        return [held for held in self.held if held.age > (self.timeout_of(held) or inf) + LATEST_ALARM]
+
+    @property
+    def retry_after(self) -> int | None:
+        shown = self.history.config.settings("retry_after", self.queue.connection)
+        return int(shown[-1].value) if shown and shown[-1].value.isdecimal() else None
+
+    @property
+    def mostly_fails(self) -> bool:
+        """Failures empty a queue too."""
+        return self.traffic is not None and self.traffic.failed > (self.traffic.finished or 0)
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether jobs were seen on the queue, or to pass through it."""
+        counted = (look.counted for look in self.queue.looks[-2:] if self.flow is not Flow.ABANDONED)
+        return self._was_worked_on or any(count.waiting or count.reserved for count in counted)
+
+    @property
+    def _was_worked_on(self) -> bool:
+        return bool(self.traffic and (self.traffic.finished or self.traffic.failed or self.traffic.released))
 
     @property
     def waiting(self) -> int:
@@ -102,13 +156,13 @@ class QueueFlow:
         return self.looks.routes.serve(self.queue.connection, self.queue.name)
 
     @property
-    def _pickup(self) -> int:
+    def pickup(self) -> int:
         """The seconds within which a free worker takes a job."""
         return max((route.sleep for route in self.routes), default=DEFAULT_SLEEP) + _PICKUP_SLACK
 
     @property
     def _waited_twice(self) -> bool:
-        return bool(self.before and self.before.waiting) and (self.queue.interval or self._pickup) >= self._pickup
+        return bool(self.before and self.before.waiting) and (self.queue.interval or self.pickup) >= self.pickup
 
     @property
     def _growth(self) -> int:
@@ -117,7 +171,7 @@ class QueueFlow:
     @property
     def has_grown(self) -> bool:
         """A batch that has only just been dispatched is no growth."""
-        is_new = self._age is not None and self._age <= self._pickup
+        is_new = self._age is not None and self._age <= self.pickup
         # A bare total counts the jobs that the workers hold, too.
         held = sum(process.workers for process in self.history.queue_processes) if self._is_bare else 0
         return self._growth >= _CLEAR_GROWTH and self.waiting - held > A_FEW and not is_new
@@ -133,6 +187,8 @@ class QueueFlow:
     @property
     def comes_back(self) -> bool:
         """Whether jobs are put back again and again. Rate-limited ones are too, but their queue drains."""
+        if self.traffic and self.traffic.released > _A_FEW_RELEASES and self.traffic.finished == 0:
+            return True
         if self.now.max_attempts is None:
             return bool(self.before and self.now.delayed >= max(A_FEW, self.before.delayed + _CLEAR_GROWTH))
         return self.now.max_attempts >= MANY_ATTEMPTS and bool(self.now.size) and not self.is_draining
@@ -154,7 +210,24 @@ class QueueFlow:
 
     @property
     def has_finishes(self) -> bool:
-        return self.silence is not None and abs(self.silence) <= RECENT
+        """Whether jobs were seen to finish in the last minutes. A released job prints DONE too."""
+        if self.finished_in_the_look:
+            return True
+        if self.traffic and self.traffic.released:
+            return False
+        ages = (self.silence, self.traffic and self.traffic.last_finished)
+        return any(isinstance(age, int | float) and abs(age) <= RECENT for age in ages)
+
+    @cached_property
+    def finished_in_the_look(self) -> bool:
+        """Whether a job left the queue between the counts, with no failure recorded."""
+        if self.traffic or not self.before:
+            return bool(self.traffic and self.traffic.finished)
+        now, began = self.now, self.queue.previous and self.queue.previous.clock
+        lists = (one for one in self.history.events(FailuresListed) if self.looks.are_one_run(one.line, now.line))
+        none_failed = any(began and (one.latest or -inf) < began.wall for one in lists)
+        none_came_back = (now.max_attempts or 0) <= 1 and now.delayed <= self.before.delayed
+        return none_failed and (self.is_draining or bool(now.moved and none_came_back))
 
     @property
     def _works_at_the_look(self) -> bool:
@@ -177,32 +250,39 @@ class QueueFlow:
         holds_jobs = self.now.reserved or (self.before and self.before.reserved and self.now.moved is None)
         worked = self._is_bare and self._silence_at_the_status <= _SAME_MOMENT and abs(self.silence or 0) <= LONG_WAIT
         works = (self._works_at_the_look or worked) and self.is_served is not False
-        return bool(self.queue.has_shrunk or holds_jobs or self.now.workers or self.ahead or works)
+        is_seen = self.queue.has_shrunk or self._was_worked_on or holds_jobs
+        return bool(is_seen or self.now.workers or self.ahead or works)
 
     def _keeps_up(self) -> bool:
         """Whether the jobs that wait are not getting old."""
         if self.is_draining:
             return True
+        advances = self._works_at_the_look or (self.finished_in_the_look and self.now.moved is not False)
         if self._age is None:
-            return self._works_at_the_look and self.waiting <= A_FEW and self._growth < _CLEAR_GROWTH
-        advances = self.queue.has_shrunk or self._works_at_the_look
-        return self._age <= (_FRESH if advances else self._pickup)
+            return advances and self.waiting <= A_FEW and self._growth < _CLEAR_GROWTH
+        return self._age <= (_FRESH if advances or self.queue.has_shrunk else self.pickup)
+
+    def _is_abandoned(self) -> bool:
+        """Where the newest job's age is not shown, the oldest must be far older, and the queue must stand still."""
+        if self.now.newest is not None:
+            return self.is_served is False and self.now.newest > _WEEK
+        return self.is_served is False and self._waited_twice and not self._growth and self.wait > 4 * _WEEK
 
     def _is_left_waiting(self) -> bool:
         """Whether a free worker would have taken one of the jobs by now."""
         now, is_many = self.now, self.waiting > A_FEW
         if self.is_served is False or now.workers == 0:
-            return (is_many or self._waited_twice) if self._age is None else self._age > self._pickup
+            return (is_many or self._waited_twice) if self._age is None else self._age > self.pickup
         if not self._other_names <= {one.name for one in self.looks.queues if one.looks}:
             return False
         if now.ready is None or now.reserved is None:
             # Only the workers' silence tells a growing total from one of delayed jobs.
             return self._growth >= _CLEAR_GROWTH and is_many and self._are_silent()
-        if now.moved is False and (self.queue.interval or 0) > self._pickup - _PICKUP_SLACK:
+        if now.moved is False and (self.queue.interval or 0) > self.pickup - _PICKUP_SLACK:
             return True
         if any(option(command, "rest") for command in self.looks.routes.commands):
             return False
-        return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self._pickup)
+        return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
 
     def _are_silent(self) -> bool:
         is_quiet = any(has_flag(one, flag) for one in self.looks.routes.commands for flag in ("quiet", "q", "silent"))

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 
 from bot.classifier.answer import Confidence, Status
+from bot.classifier.events.application import Fault
 from bot.classifier.events.queues import LongWait, LookFailed
+from bot.classifier.events.watch import Barrier, Blocked
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Role
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import plain_name
+from bot.classifier.rules import queue_failures, queue_held
 from bot.classifier.rules.cause import NO_WORK, Cause, aside
 from bot.classifier.rules.evidence import Evidence
+from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.queue_flow import LONG_WAIT, Flow, QueueFlow, flows
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
@@ -21,17 +25,20 @@ _JUST_NOW = 10
 def failed_looks(evidence: Evidence) -> Iterator[Cause]:
     looks = Looks(evidence)
     for failure in looks.failures.values():
-        if failure.connection and is_in_use(looks, failure):
-            summary = f"The application cannot reach its {failure.connection} queue connection{aside(failure.reason)}."
+        if not failure.connection or not is_in_use(looks, failure):
+            continue
+        if failure.is_locked:
+            summary = f"Another session has locked the table of the {failure.connection} queue, so no job can be taken."
+            yield _outage(Verdict.QUEUE_NOT_CONSUMED, Confidence.CONFIRMED, summary, [failure.line], Barrier.LOCKED)
+        else:
+            summary = f"The application cannot use its {failure.connection} queue connection{aside(failure.reason)}."
             kind = looks.routes.driver(failure.connection) or ""
-            yield Cause(
-                Verdict.BACKEND_UNREACHABLE,
-                Confidence.CONFIRMED,
-                summary,
-                [failure.line],
-                kind=kind,
-                status=Status.ONGOING,
-            )
+            yield _outage(Verdict.BACKEND_UNREACHABLE, Confidence.CONFIRMED, summary, [failure.line], kind)
+
+
+def _outage(verdict: Verdict, confidence: Confidence, summary: str, lines: list[Line], kind: str = "") -> Cause:
+    """Trouble that goes on, and in which no job is involved."""
+    return Cause(verdict, confidence, summary, lines, kind=str(kind), status=Status.ONGOING, jobless=True)
 
 
 def is_in_use(looks: Looks, failure: LookFailed) -> bool:
@@ -56,7 +63,7 @@ def maintenance_mode(evidence: Evidence) -> Iterator[Cause]:
         summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
         yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines, status=Status.ONGOING)
     else:
-        yield Cause(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines, status=Status.ONGOING, jobless=True)
+        yield _outage(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines)
 
 
 def _shows_work_since(evidence: Evidence, looks: Looks, line: Line) -> bool:
@@ -72,12 +79,14 @@ def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
     explained = _workers_cannot_work(evidence)
     for one in found:
         if one.flow is Flow.NOT_CONSUMED and (not explained or one.queue.paused):
-            yield _not_consumed(looks, one)
+            yield _not_consumed(evidence, one)
         elif one.flow is Flow.BACKLOG and not explained:
             yield _backlog(one)
         elif one.casts_doubt and not explained:
             yield _unclear(one)
-    yield from _long_waits(evidence, looks, found)
+    for alert in open_alerts(evidence, looks, found):
+        summary = f"Horizon reports a wait of {_spell(alert.seconds)} on {alert.connection}:{alert.queue}."
+        yield Cause(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line], status=Status.ONGOING)
 
 
 def _workers_cannot_work(evidence: Evidence) -> bool:
@@ -90,24 +99,33 @@ def _is_an_outage(cause: Cause) -> bool:
     return cause.verdict.severity is Severity.OUTAGE and cause.status is not Status.OVER
 
 
-def _not_consumed(looks: Looks, one: QueueFlow) -> Cause:
-    queue, confidence, lines = one.queue, Confidence.LIKELY, _counts(one)
-    kind = "paused" if queue.paused else "unserved" if one.is_served is False or one.now.workers == 0 else ""
+def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
+    queue, routes, confidence, lines = one.queue, one.looks.routes, Confidence.LIKELY, _counts(one)
     if queue.paused:
-        confidence, lines = Confidence.CONFIRMED, [queue.paused.line, *lines]
-        jobs = f"its {_jobs(one.waiting)}" if one.waiting else "its jobs"
+        kind, confidence, lines = "paused", Confidence.CONFIRMED, [queue.paused.line, *lines]
+        jobs = f"its {_jobs(one)}" if one.waiting else "its jobs"
         summary = f"The queue {queue.label} is paused, so no worker takes {jobs}."
     elif one.is_served is False:
-        served = [f"{route.connection or ''}:{name}" for route in looks.routes.all for name in route.queues or ["*"]]
+        served = [f"{route.connection or ''}:{name}" for route in routes.all for name in route.queues or ["*"]]
         summary = f"{jobs_wait(one)}, but the workers listen only on {listed([name.strip(':*') for name in served])}."
-        confidence = Confidence.CONFIRMED if queue.latest.counted.reserved == 0 else confidence
-        lines.append(looks.routes.all[0].line)
+        kind, confidence = "unserved", Confidence.CONFIRMED if one.now.reserved == 0 else confidence
+        lines.append(routes.all[0].line)
+    elif blocked := _blocked(evidence, one):
+        kind, summary, lines = blocked.barrier, f"{jobs_wait(one)}: {blocked.reason}.", [*lines, blocked.line]
+    elif one.now.workers == 0:
+        kind, summary = "unserved", f"{jobs_wait(one)}, and Horizon has no process on it."
     else:
-        count = queue.latest.counted
-        why = "Horizon has no process on it" if count.workers == 0 else "no worker takes any"
-        caveat = " They may be delayed jobs." if count.ready is None else ""
-        summary = f"{jobs_wait(one)}, and {why}.{caveat}"
-    return Cause(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind=kind, status=Status.ONGOING, jobless=True)
+        kind, summary = "", f"{jobs_wait(one)}, and no worker takes any."
+        if error := unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR):
+            summary, lines = f"{summary} The last error: {error.detail.rstrip('.')}.", [*lines, error.line]
+        elif one.now.ready is None:
+            summary += " They may be delayed jobs."
+    return _outage(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind)
+
+
+def _blocked(evidence: Evidence, one: QueueFlow) -> Blocked | None:
+    found = [it for it in one.looks.current(evidence.events(Blocked)) if it.connection in (None, one.queue.connection)]
+    return min(found, key=lambda it: list(Barrier).index(it.barrier), default=None)
 
 
 def _unclear(one: QueueFlow) -> Cause:
@@ -121,24 +139,31 @@ def _unclear(one: QueueFlow) -> Cause:
 
 
 def _growth(one: QueueFlow) -> str:
-    before = one.queue.previous.counted.waiting if one.queue.previous else 0
-    return f"{one.queue.label} grew from {before:,} to {_jobs(one.waiting)}"
+    return f"{one.queue.label} grew from {one.before and one.before.waiting:,} to {_jobs(one)}"
 
 
 def _backlog(one: QueueFlow) -> Cause:
-    count = one.queue.latest.counted
+    count, kind = one.now, ""
     if one.has_grown and (count.oldest or 0) <= LONG_WAIT:
         how = _growth(one)
     else:
         how = jobs_wait(one) + (f", which is {_spell(count.time_to_clear)} of work" if count.time_to_clear else "")
     summary = f"The workers are falling behind: {how}."
+    if behind(one):
+        kind, summary = "starved", f"{jobs_wait(one)}{behind(one)}."
     # A bare total counts delayed jobs too.
     confidence = Confidence.LIKELY if count.ready is None else Confidence.CONFIRMED
-    return Cause(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one), status=Status.ONGOING)
+    return Cause(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one), kind=kind, status=Status.ONGOING)
 
 
-def _long_waits(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Iterator[Cause]:
-    """An alert stands until a later look shows how its queue is doing."""
+def behind(one: QueueFlow) -> str:
+    """The end of a sentence, where the workers leave this queue for another."""
+    names = [count.queue for count in one.ahead if count.queue and not one.now.reserved and not one.queue.has_shrunk]
+    return f", because {listed(names)} keeps their workers busy" if names else ""
+
+
+def open_alerts(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Iterator[LongWait]:
+    """Horizon's alert stands until a later look shows how its queue is doing."""
     for alert in {(one.connection, one.queue): one for one in looks.in_order(evidence.events(LongWait))}.values():
         settled = [
             one.queue
@@ -146,13 +171,12 @@ def _long_waits(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Ite
             if one.queue.looks
             and one.flow is not Flow.UNCLEAR
             and looks.routes.may_share_jobs(one.queue.connection, alert.connection)
-            and looks.in_order([alert, one.queue.latest.counted])[0] is alert
+            and looks.in_order([alert, one.now])[0] is alert
         ]
         # Without balancing, Horizon has one alert and one row for several queues.
         names = {plain_name(name) for queue in settled for name in (queue.name or "").split(",")}
         if not names.issuperset(map(plain_name, alert.queue.split(","))):
-            summary = f"Horizon reports a wait of {_spell(alert.seconds)} on {alert.connection}:{alert.queue}."
-            yield Cause(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line], status=Status.ONGOING)
+            yield alert
 
 
 def _counts(one: QueueFlow) -> list[Line]:
@@ -165,11 +189,11 @@ def jobs_wait(one: QueueFlow) -> str:
     age = one.queue.latest.counted.oldest
     place = f"{one.queue.label} {one.queue.where}".rstrip()
     verb, oldest = ("waits", "for") if one.waiting == 1 else ("wait", "the oldest for")
-    return f"{_jobs(one.waiting)} {verb} on {place}{aside(f'{oldest} {_spell(age)}' if age else None)}"
+    return f"{_jobs(one).capitalize()} {verb} on {place}{aside(f'{oldest} {_spell(age)}' if age else None)}"
 
 
-def _jobs(number: int | None) -> str:
-    return "1 job" if number == 1 else f"{number:,} jobs"
+def _jobs(one: QueueFlow) -> str:
+    return "1 job" if one.waiting == 1 else f"{'over ' * one.now.is_capped}{one.waiting:,} jobs"
 
 
 def _spell(seconds: float) -> str:
@@ -185,3 +209,16 @@ def listed(names: list[str]) -> str:
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+RULES = [
+    failed_looks,
+    queue_failures.short_lived_workers,
+    queue_held.overdue_jobs,
+    queue_held.second_runs,
+    queue_failures.failing_queues,
+    queue_failures.endless_releases,
+    maintenance_mode,
+    waiting_jobs,
+]
+"""In this order: waiting jobs are a finding only where nothing above says why they wait."""

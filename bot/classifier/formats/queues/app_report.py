@@ -1,13 +1,15 @@
 """The lines that the collector's PHP step prints from inside the application. Each is a word and `key=value` pairs."""
 
 import re
+from itertools import takewhile
 
 from bot.classifier.events.application import Fault
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.queues import Clock, EveryQueueCounted, LookFailed, Paused, QueueConnection, QueueCount
+from bot.classifier.events.watch import FailuresListed
 from bot.classifier.formats.errors import error_in_job
 from bot.classifier.formats.pattern import Events, Format, Match
-from bot.classifier.formats.queues.terminal import count
+from bot.classifier.formats.queues.terminal import count, fields_of
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY, from_unix
 from bot.lazy_regex import regex
@@ -17,15 +19,11 @@ FORMAT = Format()
 _LISTED_WHOLE = ("database", "redis")
 """The drivers whose queues can be found without knowing their names."""
 _REPORT_LINE = regex(r" *+(?:queue \S+:.* (?:ready|size)=|connection name=|app laravel=|failed_jobs shown=)")
+_CUT_OFF = regex(r" *+\(failed: .{0,300}did not finish")
 _YES_OR_NO = {"yes": True, "no": False}
 _FAILED_ROWS = 200
 _FAILED_ROW = regex(r"(?:(?P<job>[\w\\]{1,200}) )?(?P<error>[\w\\]{1,200}: .*)")
 _APP_SETTINGS = {"laravel": "laravel_version", "name": "app", "env": "environment", "default": "default_connection"}
-
-
-def _fields(line: Line) -> dict[str, str]:
-    pairs = re.findall(r'(?<!\S)(\w{1,40})=("[^"]*"|\S*)', line.message[:2000])
-    return {key: value.strip('"') for key, value in pairs if value not in ("", "-")}
 
 
 @FORMAT.reads(
@@ -36,15 +34,18 @@ def _fields(line: Line) -> dict[str, str]:
     },
 )
 def application(line: Line, match: Match) -> Events:
-    fields = _fields(line)
+    fields = fields_of(line)
     offset = fields.get("utc_offset", "")
     line.notes["utc offset"] = offset if re.fullmatch(r"-?[0-9]{1,5}", offset) else ""
     yield from _clock(line)
     yield from (Setting(line, name, fields[key]) for key, name in _APP_SETTINGS.items() if key in fields)
+    # The 0.2.0 collector has no time limit on a count, and is cut off as a whole.
+    if any(_CUT_OFF.match(below.message) for below in line.following(1)):
+        yield LookFailed(line, fields.get("default"), "the count did not finish")
 
 
 def _clock(line: Line) -> Events:
-    now = _fields(line).get("now", "")
+    now = fields_of(line).get("now", "")
     if re.fullmatch(r"[0-9]{10}", now):
         offset = line.notes.get("utc offset")
         wall = from_unix(int(now) + int(offset or 0))
@@ -67,7 +68,7 @@ def maintenance(line: Line, match: Match) -> Events:
     },
 )
 def connection(line: Line, match: Match) -> Events:
-    name, fields = match[1], _fields(line)
+    name, fields = match[1], fields_of(line)
     if "error" in fields:
         yield LookFailed(line, name, fields["error"].rpartition("\\")[2][:80])
     elif "driver" in fields:
@@ -89,7 +90,7 @@ def connection(line: Line, match: Match) -> Events:
     },
 )
 def queue(line: Line, match: Match) -> Events:
-    fields = _fields(line)
+    fields = fields_of(line)
     ready, delayed, reserved = (count(fields.get(key)) for key in ("ready", "delayed", "reserved"))
     yield QueueCount(
         line,
@@ -99,6 +100,8 @@ def queue(line: Line, match: Match) -> Events:
         size=count(fields.get("size")) if ready is None else ready + (delayed or 0) + (reserved or 0),
         reserved=reserved,
         oldest=count(fields.get("oldest_ready_s")),
+        newest=count(fields.get("newest_s")),
+        is_capped=fields.get("capped") == "yes",
         max_attempts=count(fields.get("max_attempts")),
         moved=_YES_OR_NO.get(fields.get("moved", "")),
     )
@@ -115,11 +118,12 @@ def queue(line: Line, match: Match) -> Events:
 def failed_jobs(line: Line, match: Match) -> Events:
     """The table keeps its rows until someone prunes it, and last month's failure is not today's incident."""
     since = float(line.notes.get("now", 0)) - DAY
-    for below in line.following(min(count(_fields(line).get("shown")) or 0, _FAILED_ROWS)):
-        if below.at is None:
-            return
+    shown = min(count(fields_of(line).get("shown")) or 0, _FAILED_ROWS)
+    rows = list(takewhile(lambda below: below.at is not None, line.following(shown)))
+    yield FailuresListed(line, max((below.when for below in rows), default=None))
+    for below in rows:
         below.taken = True
-        if below.at >= since and (row := _FAILED_ROW.match(below.message)):
+        if below.when >= since and (row := _FAILED_ROW.match(below.message)):
             path = re.search(r"app/(Jobs/[\w/]{1,200})\.php", row["error"])
             job = row["job"] or ("App\\" + path[1].replace("/", "\\") if path else None)
             yield from error_in_job(below, job, row["error"])
@@ -129,7 +133,7 @@ def failed_jobs(line: Line, match: Match) -> Events:
     r"^ *+boot error=(\S{1,200})", "boot error=", samples={"boot error=ParseError at=services.php:38": LookFailed}
 )
 def boot_error(line: Line, match: Match) -> Events:
-    place = _fields(line).get("at")
+    place = fields_of(line).get("at")
     yield LookFailed(line, None, match[1].rpartition("\\")[2] + (f" in {place[:80]}" if place else ""))
 
 

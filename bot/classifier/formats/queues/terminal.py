@@ -52,6 +52,12 @@ def cells(row: str, width: int | None = None) -> list[str]:
     return [part.strip(" \"'") for part in parts]
 
 
+def fields_of(line: Line) -> dict[str, str]:
+    """The `key=value` pairs of one of the collector's rows, without those whose value is not known."""
+    pairs = re.findall(r'(?<!\S)(\w{1,40})=("[^"]*"|\S*)', line.message[:2000])
+    return {key: value.strip('"') for key, value in pairs if value not in ("", "-")}
+
+
 def count(text: str | None) -> int | None:
     """A whole number, perhaps with commas for its thousands. None for anything else, such as `N/A` or `-`."""
     return int(text.replace(",", "")) if text and text.isascii() and _COUNT.fullmatch(text) else None
