@@ -100,6 +100,10 @@ class Routes:
         words = re.split(r"[\W_]", connection or "")
         return next((driver for driver in _DRIVERS if driver in words), None)
 
+    @property
+    def are_quiet(self) -> bool:
+        return any(has_flag(command, flag) for command in self.commands for flag in ("quiet", "q", "silent"))
+
     def connection_on(self, driver: str | None) -> str | None:
         """The connection that a look at a store stands for: the only one with that driver, or else the stock one."""
         names = [name for name in self._counted_on if driver and self.driver(name) == driver]

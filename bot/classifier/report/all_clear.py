@@ -49,10 +49,16 @@ def clearance(evidence: Evidence, standing: Standing, queues: QueueReport, warni
     )
     if lack:
         return Clearance(False, f"No all-clear yet: {lack}.")
+    waiting = sum(one.waiting for one in queues.flows if one.flow is Flow.MOVING)
     delayed = sum(one.now.delayed for one in queues.flows)
-    covered = f"{queues.covered}{aside(f'{delayed:,} delayed' if delayed else None)}"
+    counts = [f"{number:,} {word}" for number, word in ((waiting, "in line"), (delayed, "delayed")) if number]
+    covered = f"{queues.covered}{aside(', '.join(counts))}"
     if _jobs_finish(evidence, queues):
-        return Clearance(True, f"Jobs get done, and none is left waiting on {covered}.")
+        return Clearance(True, f"Jobs get done, and none is held up on {covered}.")
+    if any(one.held for one in queues.flows):
+        return Clearance(
+            True, f"Nothing waits on {covered}. A job is running, and none was seen to finish.", is_idle=True
+        )
     return Clearance(True, f"Nothing waits on {covered}, and nothing was seen to arrive.", is_idle=True)
 
 

@@ -40,7 +40,9 @@ class QueueReport:
     def states(self) -> list[QueueState]:
         """Of a queue that was looked at in several places, the worst."""
         states = [
-            QueueState(one.queue.name or "*", one.queue.connection, one.waiting if one.queue.looks else None, one.flow.value)
+            QueueState(
+                one.queue.name or "*", one.queue.connection, one.waiting if one.queue.looks else None, one.flow.value
+            )
             for one in self.flows
         ]
         alerts = open_alerts(self.evidence, self.looks, self.flows)
@@ -120,6 +122,12 @@ class QueueReport:
             return True
         routes = self.looks.routes
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
+        if (
+            any(queue.connection == routes.default_connection for queue in stuck)
+            and routes.all
+            and not routes.to(routes.default_connection, None)
+        ):
+            return False
         # A worker that leaves a queue of its own alone for no reason is not working at all.
         idle = [route for queue in stuck if not queue.paused for route in routes.to(queue.connection, queue.name)]
         names = {name for route in routes.all if route not in idle for name in route.queues or ()}
@@ -134,9 +142,9 @@ class QueueReport:
 
     @property
     def covered(self) -> str:
-        """The names of the queues. A store that was counted whole is named only where none of its queues is."""
-        counted = (one for one in self.flows if one.flow is not Flow.ABANDONED)
-        names = [one.queue.label for one in sorted(counted, key=lambda one: one.is_served is False)]
+        """The names of the queues in use. A store that was counted whole is named only where none of its queues is."""
+        names = [one.queue.label for one in self.flows if one.is_served is not False or one.is_in_use]
+        names = names or [one.queue.label for one in self.flows]
         return listed(names or [f"any {store} queue" for store in self.looks.whole_stores])
 
 
@@ -154,8 +162,12 @@ def what_waits(one: QueueFlow) -> str:
     if one.overdue:
         return f"{the_job(one.overdue[0].job)} is held on {queue.label} past its timeout."
     if one.traffic and one.mostly_fails:
-        return f"On {queue.label}, {one.traffic.failed:,} failed and {one.traffic.finished or 0:,} finished in the look."
+        return (
+            f"On {queue.label}, {one.traffic.failed:,} failed and {one.traffic.finished or 0:,} finished in the look."
+        )
+    unseen = ", and none is seen to finish" + (" (--quiet workers log none)" if one.looks.routes.are_quiet else "")
     if not one.waiting:
-        return f"{one.now.reserved:,} reserved on {queue.label}, and none is seen to finish."
+        held = "1 job is" if one.now.reserved == 1 else f"{one.now.reserved:,} jobs are"
+        return f"{held} reserved on {queue.label}{'' if one.has_finishes else unseen}."
     is_open = one.flow is Flow.UNCLEAR and not one.has_finishes
-    return f"{jobs_wait(one)}{behind(one) or ', and none is seen to finish' * is_open}."
+    return f"{jobs_wait(one)}{behind(one) or (unseen if is_open else '')}."

@@ -8,13 +8,13 @@ from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Error, Fault, Step
 from bot.classifier.events.watch import Turnover
 from bot.classifier.history.config import has_flag
-from bot.classifier.history.processes import LOOP_LENGTH
-from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.history.job_log import Run
+from bot.classifier.history.processes import LOOP_LENGTH
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
+from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.queue_flow import LONG_WAIT, MANY_ATTEMPTS, QueueFlow, flows, time_of
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
@@ -115,7 +115,7 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
         if attempts >= MANY_ATTEMPTS:
             reason = _commonest(errors)
             names = {error.job for error in errors} - {None}
-            summary = f"Every job on {one.queue.label} fails{aside(reason and reason.detail)}."
+            summary = f"Every job on {one.queue.label} fails{aside(reason.detail if reason else None)}."
             yield Cause(
                 Verdict.ALL_JOBS_FAILING,
                 Confidence.CONFIRMED if seen >= MANY_ATTEMPTS else Confidence.LIKELY,
@@ -130,10 +130,14 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
 def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     """Workers that the collector saw come and go. Horizon and runit log no exits."""
     turnovers = [one for one in evidence.events(Turnover) if one.short_lived >= LOOP_LENGTH]
-    if not turnovers or any(cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes):
+    if not turnovers or any(
+        cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes
+    ):
         return
     looks = Looks(evidence)
-    by_design = any(one.kind == "queue:listen" or has_flag(one, flag) for one in looks.routes.commands for flag in _EXIT_SOON)
+    by_design = any(
+        one.kind == "queue:listen" or has_flag(one, flag) for one in looks.routes.commands for flag in _EXIT_SOON
+    )
     if by_design or any(one.finished_in_the_look for one in flows(evidence, looks)):
         return
     for turnover in looks.current(turnovers)[-1:]:
@@ -141,7 +145,9 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
         summary += f": {error.detail.rstrip('.')}." if error else "."
         lines, kind = [turnover.line, *([error.line] if error else [])], "error" if error else ""
-        yield Cause(Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, status=Status.ONGOING, jobless=True)
+        yield Cause(
+            Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, status=Status.ONGOING, jobless=True
+        )
 
 
 def endless_releases(evidence: Evidence) -> Iterator[Cause]:

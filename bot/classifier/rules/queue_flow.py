@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from bot.classifier.events.queues import Clock, QueueCount
 from bot.classifier.events.watch import FailuresListed, HeldJob, Traffic
-from bot.classifier.history.config import LATEST_ALARM, has_flag, option
+from bot.classifier.history.config import LATEST_ALARM, option
 from bot.classifier.history.merged import History
 from bot.classifier.history.queue_looks import Looks, Queue
 from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route, plain_name
@@ -90,7 +90,9 @@ class QueueFlow:
     def _seen(self, kind: type[E]) -> list[E]:
         """What the collector saw of this queue in the run that gave the latest count."""
         events = self.history.events(kind) if self.queue.looks else []
-        own = (one for one in events if (one.connection, plain_name(one.queue)) == (self.queue.connection, self.queue.name))
+        own = (
+            one for one in events if (one.connection, plain_name(one.queue)) == (self.queue.connection, self.queue.name)
+        )
         return [one for one in own if self.looks.are_one_run(one.line, self.now.line)]
 
     @cached_property
@@ -285,9 +287,8 @@ class QueueFlow:
         return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
 
     def _are_silent(self) -> bool:
-        is_quiet = any(has_flag(one, flag) for one in self.looks.routes.commands for flag in ("quiet", "q", "silent"))
         longest = inf if self.history.clocks_agree else _SMALLEST_ZONE_GAP
-        return _FRESH < self._silence_at_the_status < longest and not is_quiet
+        return _FRESH < self._silence_at_the_status < longest and not self.looks.routes.are_quiet
 
     @property
     def _silence_at_the_status(self) -> float:

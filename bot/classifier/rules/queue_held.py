@@ -39,7 +39,9 @@ def timeouts(workload: Workload) -> Iterator[Cause]:
                 if death := next(kills, None):
                     summary = f"{_timed_out(held, limit)} Its worker then killed itself, as designed."
                     verdict, lines = Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL, [held.line, death.line]
-                    yield Cause(verdict, Confidence.LIKELY, summary, lines, death.program, held.job, [death], ran_for=limit)
+                    yield Cause(
+                        verdict, Confidence.LIKELY, summary, lines, death.program, held.job, [death], ran_for=limit
+                    )
 
 
 def _timed_out(held: HeldJob, limit: int) -> str:
@@ -63,7 +65,9 @@ def overdue_jobs(evidence: Evidence) -> Iterator[Cause]:
             gaps = (worker.started - held.since - limit for worker in workers)
             if held not in stuck and any(-1 <= gap <= LATEST_ALARM + _RESPAWN for gap in gaps):
                 summary = f"{_timed_out(held, limit)} A new worker started just then."
-                yield Cause(Verdict.JOB_TIMEOUT_SEEN, Confidence.LIKELY, summary, [held.line], job=held.job, ran_for=limit)
+                yield Cause(
+                    Verdict.JOB_TIMEOUT_SEEN, Confidence.LIKELY, summary, [held.line], job=held.job, ran_for=limit
+                )
 
 
 def _blocks_a_worker(held: HeldJob, limit: int, workers: list[WatchedWorker]) -> bool:
@@ -80,7 +84,16 @@ def _stuck(evidence: Evidence, one: QueueFlow, stuck: list[HeldJob]) -> Cause:
     summary = f"{the_job(first.job)} has been running for {first.age:,} s, past its {limit} s timeout."
     summary += " No worker is free." if holds_all else " It blocks its worker."
     lines, kind = [held.line for held in stuck[:2]], NO_WORK if holds_all else ""
-    return Cause(Verdict.JOB_STUCK, Confidence.LIKELY, summary, lines, job=first.job, kind=kind, status=Status.ONGOING, ran_for=limit)
+    return Cause(
+        Verdict.JOB_STUCK,
+        Confidence.LIKELY,
+        summary,
+        lines,
+        job=first.job,
+        kind=kind,
+        status=Status.ONGOING,
+        ran_for=limit,
+    )
 
 
 def _stands_still(evidence: Evidence, one: QueueFlow) -> Iterator[Cause]:
@@ -102,7 +115,7 @@ def _workers(history: History) -> int:
 
 def second_runs(evidence: Evidence) -> Iterator[Cause]:
     """A job that outlives `retry_after` within its timeout is still running when it is handed out again."""
-    if any(cause.verdict is Verdict.RETRY_AFTER_OVERLAP or cause.deaths and cause.job for cause in evidence.causes):
+    if any(cause.verdict is Verdict.RETRY_AFTER_OVERLAP or (cause.deaths and cause.job) for cause in evidence.causes):
         return
     looks = Looks(evidence)
     workers = looks.current(evidence.events(WatchedWorker))

@@ -13,7 +13,11 @@ FORMAT = Format()
 
 _QUEUE = r"([\w.-]{1,80}):(\S{1,200})"
 _TAKE_JOBS = ("queue:work", "queue:listen", "horizon:work")
-_CHANGES = {"linked": "the current release", "code_changed": "the last change of code", "config_cached": "the config cache"}
+_CHANGES = {
+    "linked": "the current release",
+    "code_changed": "the last change of code",
+    "config_cached": "the config cache",
+}
 _START_SLACK = 2
 """A process's start is known only to the second."""
 
