@@ -114,7 +114,7 @@ def _shows_the_journal(program: Program) -> bool:
 
 
 def is_quiet(evidence: Evidence, program: str | None) -> bool:
-    """Whether the workers are told to print nothing."""
+    """Whether the workers print no jobs. They still print the error that ends them."""
     commands = evidence.config.workers(program)
     return bool(commands) and all(re.search(r" (?:--quiet|--silent|-q)\b", one.text) for one in commands)
 
@@ -167,7 +167,10 @@ def _only_the_pool_is_open(evidence: Evidence, lead: Cause) -> bool:
 
 def _about_the_cause(evidence: Evidence, lead: Cause, program: Program | None) -> Iterator[Ask]:
     config = evidence.config
-    if lacks_its_error(evidence, lead):
+    if lacks_its_error(evidence, lead) and is_quiet(evidence, lead.program):
+        text = "The workers run with --quiet. Paste the app's latest errors."
+        yield Ask(text, LATEST_ERRORS, any(map(evidence.events, _ERRORS)))
+    elif lacks_its_error(evidence, lead):
         yield _output(evidence, program, "which should hold the error")
     elif lead.verdict in JOB_TIMEOUTS and not config.timeouts(lead.program, lead.job):
         yield _worker_command(evidence, lead, program)
@@ -180,7 +183,8 @@ def _about_the_cause(evidence: Evidence, lead: Cause, program: Program | None) -
 def _of_containers(evidence: Evidence, lead: Cause, standing: Standing, program: Program | None) -> Iterator[Ask]:
     """From inside a container, the collector sees neither its exits nor its output."""
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
-        yield _output(evidence, program, "to show what it was running")
+        if not is_quiet(evidence, lead.program):
+            yield _output(evidence, program, "to show what it was running")
         if lead.job:
             yield _worker_command(evidence, lead, program)
         text = "Paste the container's state, to show whether it was killed for memory."
@@ -199,10 +203,6 @@ def _status(evidence: Evidence, program: Program | None) -> Ask:
 
 
 def _output(evidence: Evidence, program: Program | None, purpose: str) -> Ask:
-    if is_quiet(evidence, program.name if program else None):
-        text = f"The workers run with --quiet. Paste the app's latest errors, {purpose}."
-        in_containers = program is not None and program.manager.runs_containers
-        return Ask(text, None if in_containers else LATEST_ERRORS, any(map(evidence.events, _ERRORS)))
     text = f"Paste the worker's latest output, {purpose}."
     is_shown = evidence.jobs.is_shown or _shows_a_boot(evidence)
     return Ask(text, commands_for(evidence, program).output, is_shown)
