@@ -40,7 +40,8 @@ def heading(line: Line, match: Match) -> Events:
     samples={"=== step: status\n(failed: sv did not answer in time)": CollectorStepFailed},
 )
 def failed_step(line: Line, match: Match) -> Events:
-    if step := line.notes.get("collector step"):
+    # The 0.2.0 collector calls it a failure when only root may ask the manager. The process list stands in.
+    if (step := line.notes.get("collector step")) and not (step == "status" and " may not use " in match[1]):
         yield CollectorStepFailed(line, step, match[1])
 
 
