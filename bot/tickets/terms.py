@@ -110,7 +110,7 @@ class Terms:
 
     @property
     def restart_workers(self) -> str:
-        if self.warns("CLEAN_EXIT_NOT_RESTARTED", "WORKER_RUNS_OLD_CODE"):
+        if self.warns("CLEAN_EXIT_NOT_RESTARTED", "WORKER_RUNS_OLD_CODE", "STALE_CONFIG_CACHE"):
             return f"restart the workers through {self.manager}"
         command = "horizon:terminate" if self.under_horizon else "queue:restart"
         return Markdown(f"run `php artisan {command}` as the workers' user")

@@ -9,7 +9,7 @@ from bot.classifier.events.manager import Target
 from bot.classifier.managers import supervisor
 from bot.classifier.report.asks import MEMORY_KILLS, RETRY_AFTER
 from tests.lab import incidents
-from tests.lab.lab import DONE, FAILED, answer_to, wait_until, warnings_of
+from tests.lab.lab import DONE, FAILED, STARTED, answer_to, wait_until, warnings_of
 
 WORKER_LOG, APP_LOG = "shared/storage/logs/worker.log", "shared/storage/logs/laravel.log"
 
@@ -139,3 +139,32 @@ def test_the_advice_for_maintenance_mode_and_failed_jobs(lab):
     assert answer_to(listing.string).job == "App\\Jobs\\ChargeCard"
     lab.artisan("queue:retry", listing[0])
     lab.wait_for_output(FAILED, 2)
+
+
+def test_the_latest_errors_of_quiet_workers_that_die_at_boot(lab):
+    (lab.app / "config/services.php").write_text("<?php return [Missing::KEY];")
+    lab.add_program(arguments="--quiet", startsecs=3, startretries=0)
+    lab.start_supervisor()
+    lab.wait_for_log("gave up")
+    pastes = lab.supervisorctl("status"), lab.read("etc/conf.d/shop-worker.conf")
+
+    assert 'Class "Missing" not found' in follow(lab, *pastes, asks_for="storage/logs/laravel").summary
+
+
+def test_a_release_uses_up_the_only_try_and_the_usual_fix_ends_that(lab):
+    job = lab.app / "app/Jobs/WaitForStock.php"
+    job.write_text(job.read_text().replace("$tries = 0;", "$tries = 1;"))
+    lab.start_pool()
+    lab.push("WaitForStock")
+    lab.wait_for_file(APP_LOG, "too many times")
+
+    answer = answer_to(lab.read(APP_LOG), job.read_text())
+    assert "each release uses up a try" in answer.summary
+    assert "retryUntil()" in answer.usual_causes[0].fix
+
+    job.write_text(job.read_text().replace("$tries = 1;", "$tries = 1; function retryUntil() { return time() + 60; }"))
+    started = len(re.findall(STARTED, lab.read(WORKER_LOG)))
+    lab.supervisorctl("restart", "all")
+    lab.push("WaitForStock")
+    lab.wait_for_output(STARTED, started + 3)
+    assert len(re.findall(FAILED, lab.read(WORKER_LOG))) == 1

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.classifier.events.configuration import Setting
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.replies import CommandRun, NoOutput
 from bot.classifier.formats.pattern import Events, Format, Match
@@ -90,6 +91,15 @@ def bare_prompt(line: Line, match: Match) -> Events:
 )
 def system_tool(line: Line, match: Match) -> Events:
     yield CommandRun(line, match[1])
+
+
+@FORMAT.reads(
+    r"^([\w.@:-]{1,120}+) is not a queue worker\.?$",
+    " is not a queue",
+    samples={"daemon-482913 is not a queue worker": Setting},
+)
+def not_a_worker(line: Line, match: Match) -> Events:
+    yield Setting(line, "role", "other", match[1])
 
 
 def reads_empty_answers(format_: Format, *openings: str) -> None:

@@ -129,7 +129,7 @@ def process_list(evidence: Evidence) -> Ask:
 def _about_the_role(evidence: Evidence, standing: Standing) -> Iterator[Ask]:
     program = standing.program
     if standing.pool is Pool.UNKNOWN and program and program.role is Role.UNCLEAR:
-        text = f'Is {program.name} a queue worker? Say "program: {program.name}" if so, or paste its command.'
+        text = f"Is {program.name} a queue worker? Say yes or no, or paste its command."
         yield Ask(text, commands_for(evidence, program).definition, _shows_its_definition(evidence, program))
 
 
