@@ -156,7 +156,7 @@ def test_a_release_uses_up_the_only_try_and_the_usual_fix_ends_that(lab):
     job.write_text(job.read_text().replace("$tries = 0;", "$tries = 1;"))
     lab.start_pool()
     lab.push("WaitForStock")
-    lab.wait_for_file(APP_LOG, "too many times")
+    lab.wait_for_file(lab.root / APP_LOG, "too many times")
 
     answer = answer_to(lab.read(APP_LOG), job.read_text())
     assert "each release uses up a try" in answer.summary

@@ -24,7 +24,7 @@ from bot.classifier.verdicts import JOB_TIMEOUTS, Severity, Verdict
 
 MEMORY_KILLS = "sudo journalctl -k --no-pager | grep -iE 'out of memory|killed process' | tail"
 RETRY_AFTER = "grep -E '=> \\[|\\],|retry_after' config/queue.php; grep -E 'RETRY_AFTER|^QUEUE_CONNECTION=' .env"
-LATEST_ERRORS = "grep -h '\\.ERROR: ' storage/logs/laravel*.log | tail -n 5 | cut -c 1-1000"
+LATEST_ERRORS = 'tail -n 200 "$(ls -t storage/logs/laravel*.log | head -n 1)"'
 SQS_COUNTS = (
     "aws sqs get-queue-attributes --queue-url QUEUE_URL "
     "--attribute-names QueueArn ApproximateNumberOfMessages ApproximateNumberOfMessagesNotVisible"
