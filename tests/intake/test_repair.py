@@ -26,7 +26,7 @@ php artisan queue:work --timeaut-z20 ⟶ php artisan queue:work --timeaut-z20 ..
 'retry_after' = 180, ⟶ 'retry_after' => 180,
 'retry after' ⇒ 180, ⟶ 'retry_after' => 180,
 ЕRROR：Ａllowed mem0ry size of ⟶ ERROR:Allowed memory size of
-App\Jobs\Resizelmage ... 514.?msDONE ⟶ App\Jobs\ResizeImage ... ? DONE
+App\Jobs\Resize ... 514.?msDONE ⟶ App\Jobs\Resize ... ? DONE
 exdted  Apr 0902:15 PM  mail_00 ⟶ exited  Apr 09 02:15 PM  mail_00
 running  pld40510,uptme 3days,1:21:06 ⟶ running  pid 40510, uptime 3 days, 1:21:06
 php artisan queue:work -Limeout-3600 -triesn2 ⟶ php artisan queue:work --timeout=3600 --tries=2

@@ -11,6 +11,7 @@ from bot.classifier.formats.errors import error_in_job
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import find_stamp
+from bot.lazy_regex import regex
 
 FORMAT = Format()
 
@@ -33,12 +34,20 @@ _STOP_REASONS = {
 
 _MINUTE = r"(?P<minute>\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d):(?P<second>\d\d)"
 _JOB = r"(?P<job>Closure \([^)\n]{1,200}\)|[A-Za-z_][\w\\@:-]{0,200}+)"
-_TOOK = r"(?P<took>\d[\d.,]{0,14}+ ?[a-z]{1,7}+(?: \d{1,3} ?[a-z]{1,7}+){0,3})"
-_UNREAD = r"(?:\?|m?s)"
-"""What is left of a duration whose digits a screenshot did not show."""
+_TOOK = r"(?P<took>\d[\d.,]{0,14}+ ?(?:ms|[smh])(?: \d\d?[sm]){0,2})"
 _VERBOSE = r"(?: ++(?P<id>\d{1,20}+|[\w-]{20,64}+)(?: [\w-]{1,60}+ [^\s.]\S{0,200}+)??)??"
-_ROW = rf"{_JOB}{_VERBOSE}[ .]++(?:{_TOOK} ++|{_UNREAD} ++)?(?:[\d.]{{1,9}}MB ++)?(?P<step>RUNNING|DONE|FAIL|RELEASED)"
+_MEMORY = r"[\d.]{1,9}MB ++"
+_STEP = r"(?P<step>RUNNING|DONE|FAIL|RELEASED)"
+_ROW = rf"{_JOB}{_VERBOSE}[ .]++(?:{_TOOK} ++)?(?:{_MEMORY})?{_STEP}"
 _OLD_ROW = rf"(?:\[(?P<id>[\w-]{{0,64}}+)\] ?)?(?P<step>Processing|Processed|Failed): ++{_JOB}(?P<took>)"
+_UNITS = {
+    "ms": r"ms",
+    "s": r"s|se[ck]\w*|sn|dt|másodperc|giây|сек\w*|δευ|秒|초",
+    "m": r"m|min\w*|mnt|dk|perc|phút|мин\w*|хв|λεπ|分\w?|분",
+    "h": r"h|hours?",
+}
+"""As Laravel prints them in the application's language. With any other unit, the stamps give the duration."""
+_AMOUNT = regex(r"(\d[\d,]{0,9}+(?:\.\d++)?) ?([^\s\d.,]*+)\.? *+")
 
 PLAIN_ROWS = (
     r" *+(?P<minute>[\d-]{10} [\d:]{5}):(?P<second>\d\d) (?P<job>[\w\\]{1,200}+)(?P<id>) \.++ "
@@ -106,6 +115,38 @@ def row_behind_output(line: Line, match: Match) -> Events:
     if "\\" in match["job"]:
         line = line.stamped(find_stamp(match[0]), app_clock=True)
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
+
+
+@FORMAT.reads(
+    rf"^ *+(?:(?P<words>[A-Z][a-z]++(?: [A-Za-z]++){{1,9}})(?=[ \d]{{1,22}}\.\.)|{_JOB})"
+    rf"(?P<between>[^\\]{{1,600}}?)(?:{_MEMORY})?(?<![A-Z]){_STEP}$",
+    *("RUNNING", "DONE", "FAIL", "RELEASED"),
+    samples={
+        "  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 4 Sek. FAIL": Step.FAILED,
+        "  2025-03-04 10:00:04 App\\Jobs\\Mail ...:.._44.12ms DONE": Step.DONE,
+        "  2025-03-04 10:00:04 Send the invoice ...... RUNNING": Step.STARTED,
+    },
+)
+def row_in_any_form(line: Line, match: Match) -> Events:
+    """A stamp, a name and the last word, whatever lies between: another language's duration, or misread dots."""
+    job, between = match["words"] or match["job"], match["between"]
+    has_dots = ".." in between or "…" in between
+    if not ("\\" in job and (line.app_clock or has_dots)) and not (line.app_clock and has_dots and "[" not in between):
+        return
+    job_id = re.match(r" ++(\d{1,20}+|[\w-]{20,64}+)(?= ++(?:\.|[\w-]++ \S++ [ .\d]))", between)
+    took = _duration(re.split(r"[._…]{2}[\W_]*+| {2}(?=\S)", between[job_id.end() if job_id else 0 :])[-1].strip())
+    yield JobRow(line, job, STEPS[match["step"]], job_id[1] if job_id else "", took)
+
+
+def _duration(text: str) -> str:
+    """From "1 Min. 35 Sek.", "1m 35s". Empty unless all of it is understood."""
+    parts = [
+        f"{amount}{short}"
+        for amount, unit in _AMOUNT.findall(text)
+        for short, spellings in _UNITS.items()
+        if re.fullmatch(spellings, unit.lower())
+    ]
+    return " ".join(parts) if len(parts) == len(_AMOUNT.findall(text)) and not _AMOUNT.sub("", text) else ""
 
 
 @FORMAT.reads(

@@ -51,8 +51,6 @@ _PUNCTUATION = [
         (r"(?<=\d)(m?s|m|MB)FA[Il1]L\b", r"\1 FAIL"),
         (r"(?<=\w)(\.{2,}) ?(?=RUNNING|[\d,.]+m?s)|(?<= )(\.{2,})(?=RUNNING|\d)", r" \1\2 "),
         (r"(?<= )(?:\d+m )?[\d.,]*\?[\d.,?]*(?:m \d+)?m?s ?(?=DONE|FAIL)", "? "),
-        # A capital I in a job's name
-        (r"l(?=mage|mport|nvoice|ndex|nventory)", "I"),
         # Command lines
         (rf"(?:[.~=] ?-|- ?-|-[.~]|(?<= )-) ?({_FLAG}) ?= ?", r"--\1="),
         (rf"(?<=\w)(?=--(?:{_FLAG})\b)", " "),
