@@ -1,6 +1,5 @@
 """Every format. The first pattern that makes an event of a line wins, so the general ones come last."""
 
-from bot.classifier import pages
 from bot.classifier.formats import (
     backends,
     collector,
@@ -23,6 +22,7 @@ from bot.classifier.formats import (
     worker_output,
 )
 from bot.classifier.managers import MANAGER_FORMATS
+from bot.classifier.pages import horizon, tables
 
 FORMATS = [
     places.FORMAT,
@@ -30,9 +30,9 @@ FORMATS = [
     *queues.FORMATS,
     neighbours.FORMAT,
     worker_output.FORMAT,
-    *pages.BEFORE_MANAGERS,
+    horizon.FORMAT,
     *MANAGER_FORMATS,
-    *pages.AFTER_MANAGERS,
+    tables.FORMAT,
     kernel.FORMAT,
     shell.FORMAT,
     php_config.FORMAT,

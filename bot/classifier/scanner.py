@@ -363,6 +363,6 @@ def _with_context(line: Line, events: list[Event], looked_at: list[Line]) -> Rea
 
 
 def _unparsed_rows(readings: list[Reading], understood: Container[Line | None]) -> list[Reading]:
-    rows = [one.line for one in readings for event in one.events if isinstance(event, Status) and not event.reply]
+    rows = [event.line for one in readings for event in one.events if isinstance(event, Status) and not event.reply]
     remarks = unparsed_rows(rows, understood)
     return [_with_context(one.line, [one], [*one.line.preceding(1), *one.line.following(1)]) for one in remarks]

@@ -20,6 +20,7 @@ from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix
 from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
+from bot.classifier.formats.table import Row, Table, reads_table
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import find_stamp, parse_duration
 from bot.lazy_regex import regex
@@ -101,7 +102,7 @@ def _described(line: Line) -> ProcessName:
 
 def _has_restarted_often(restarts: str) -> bool:
     """A screenshot's transcript has a question mark for a number that could not be read."""
-    return restarts == "?" or int(restarts) >= _RESTLESS_RESTARTS
+    return not restarts.isdecimal() or int(restarts[:9]) >= _RESTLESS_RESTARTS
 
 
 def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = False) -> Events:
@@ -113,23 +114,43 @@ def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = Fa
     yield Status(line, process, state, listed=listed)
 
 
+@reads_table(
+    FORMAT,
+    *({"name", "status", "ready"}, {"name", "status", "restarts", "namespace"}),
+    samples={"Name      Status             Ready\nqueue-0   CrashLoopBackOff   0/1": State.LOOPING},
+)
+def pod_table(table: Table) -> Events:
+    return table.read(_pod_row, [f"(?:Init:)?{phase}" for phase in _PHASES])
+
+
 @FORMAT.reads(
-    rf"^ *+(?:{_NAME} ++)?(?:pod/)?(?P<pod>{_NAME})\s++(?P<ready>\d\d?)/(?P<of>\d\d?)"
-    rf"\s++(?:Init:)?(?P<phase>{'|'.join(_PHASES)})"
-    r"\s++(?P<restarts>\d{1,6}|\?)(?: \((?P<ago>\w{1,12}) ago\))?",
+    rf"^ *+(?:(?P<namespace>{_NAME}) ++)?(?:pod/)?(?P<name>{_NAME})\s++(?P<ready>\d\d?/\d\d?)"
+    rf"\s++(?P<status>(?:Init:)?(?:{'|'.join(_PHASES)}))\s++(?P<restarts>(?:\d{{1,6}}|\?)(?: \(\w{{1,12}} ago\))?)",
     *_PHASES,
     samples={"queue-7d9f8c6b5d-x2x4k   0/1   CrashLoopBackOff   7 (41s ago)   2d": State.LOOPING},
 )
-def pod_row(line: Line, match: Match) -> Events:
-    process, phase = pod(match["pod"]), match["phase"]
+def row_without_header(line: Line, match: Match) -> Events:
+    return _pod_row(Row(line, line.message, match.groupdict("")))
+
+
+def _pod_row(row: Row) -> Events:
+    name = re.search(rf"(?<![^\s/]){_NAME}$", row("name"))
+    phase = next((one for one in _PHASES if one.lower() == row("status").lower().removeprefix("init:")), None)
+    if not (name and phase):
+        return
+    line, process = row.line, pod(name[0])
+    if row("namespace"):
+        yield Setting(line, "namespace", row("namespace"))
     if phase == "Completed" and re.search(r"-\d{8,10}-\w{5}$", process.name):
         # A CronJob's pod carries its minute in its name, and is meant to end.
         yield Remark(line, Sign.NOT_A_WORKER)
     elif phase == "Running":
-        uptime = parse_duration(match["ago"]) if match["ago"] else None
+        restarts, _, ago = row("restarts").partition(" ")
+        uptime = parse_duration(ago) if ago else None
         # Between two crashes, a looping pod is listed as Running.
-        restless = _has_restarted_often(match["restarts"]) and uptime is not None and uptime < _RESTLESS_WITHIN
-        state = State.RUNNING if match["ready"] == match["of"] and not restless else State.UNSURE
+        restless = uptime is not None and uptime < _RESTLESS_WITHIN and _has_restarted_often(restarts)
+        ready, _, containers = row("ready").partition("/")
+        state = State.RUNNING if ready and ready == containers and not restless else State.UNSURE
         yield Status(line, process, state, uptime=uptime, listed=True)
     elif phase in ("Terminating", "Evicted"):
         yield Status(line, process, State.STARTING, workers=0, listed=True)

@@ -22,6 +22,7 @@ from bot.classifier.formats.commands import parse_command
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix
 from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
+from bot.classifier.formats.table import Row, Table, reads_table
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 from bot.lazy_regex import regex
@@ -74,7 +75,6 @@ _RESTLESS_RESTARTS = 3
 _RESTLESS_UPTIME = 10
 """An app that was restarted this often and has run no longer than this is "online" only between two crashes."""
 _CELL_BORDER = regex("[│|]")
-_LONGEST_TABLE = 500
 
 
 def _process(app: str, number: str) -> ProcessName:
@@ -154,23 +154,15 @@ def daemon_restarted(line: Line, match: Match) -> Events:
     yield ManagerRestarted(line, MANAGER)
 
 
-@FORMAT.reads(
-    r"^ *+[│|] *+(?:id|App name) *+[│|].{0,200}[│|] *+status *+[│|]",
-    "status",
+@reads_table(
+    FORMAT,
+    *({"name", "status", "mode"}, {"id", "name", "status", "restarts"}),
     samples={"│ id │ name  │ mode │ ↺ │ status  │\n│ 0  │ queue │ fork │ 2 │ stopped │": State.STOPPED},
 )
-def table(line: Line, match: Match) -> Events:
+def app_table(table: Table) -> Events:
     """`pm2 list` drops columns in a narrow terminal, so its header says which are there."""
-    names = [name.replace("App ", "").replace("restart", "↺") for name in _cells(line)]
-    for below in line.following(_LONGEST_TABLE) if "↺" in names else ():
-        cells = _cells(below)
-        if len(cells) == len(names):
-            below.taken = True
-            yield from _row(below, dict(zip(names, cells, strict=True)))
-        elif not below.message.lstrip().startswith(("├", "+-")):
-            if below.message.lstrip().startswith("└") and below.index == line.index + 1:
-                yield NoOutput(line)
-            break
+    is_empty = any(below.message.lstrip().startswith("└") for below in table.header.following(1))
+    return [NoOutput(table.header)] if is_empty else table.read(_row, (*_STATES, "waiting restart"))
 
 
 def _cells(line: Line) -> list[str]:
@@ -186,24 +178,32 @@ def _cells(line: Line) -> list[str]:
 def row_without_header(line: Line, match: Match) -> Events:
     cells = _cells(line)
     is_narrow = cells[2] in ("fork", "cluster")
-    names = ("id", "name", *(("mode",) if is_narrow else ("space", "version", "mode", "pid", "uptime")), "↺", "status")
-    yield from _row(line, dict(zip(names, cells, strict=False)))
+    between = ("mode",) if is_narrow else ("namespace", "version", "mode", "pid", "uptime")
+    columns = ("id", "name", *between, "restarts", "status")
+    yield from _row(Row(line, line.message, dict(zip(columns, cells, strict=False))))
 
 
-def _row(line: Line, cells: dict[str, str]) -> Events:
-    state = _STATES.get(cells.get("status", "").partition(" ")[0].rstrip("…"))
-    if not state or not cells.get("name") or not cells.get("id"):
+def _row(row: Row) -> Events:
+    state = _STATES.get(row("status").lower().partition(" ")[0].rstrip("…"))
+    if not (state and row("name") and row("id")):
         return
-    age = re.fullmatch(r"([0-9]{1,6})([smhDMY])", cells.get("uptime", ""))
+    age = re.fullmatch(r"([0-9]{1,6})([smhDMY])", row("uptime"))
     uptime = int(age[1]) * _UPTIME_UNITS[age[2]] if age and state is State.RUNNING else None
-    restarts = re.match(r"[0-9]{1,9}", cells.get("↺", ""))
-    is_restless = restarts is not None and int(restarts[0]) >= _RESTLESS_RESTARTS
-    if uptime is not None and uptime <= _RESTLESS_UPTIME and is_restless:
-        state = State.UNSURE
+    restarts = re.match(r"[0-9]{1,9}", row("restarts"))
+    count = int(restarts[0]) if restarts else 0
+    if uptime is not None and uptime <= _RESTLESS_UPTIME and count >= _RESTLESS_RESTARTS:
+        state = State.LOOPING if _has_restarted_since(row, count) else State.UNSURE
     elif uptime == 0:
         state = State.STARTING
-    pid = int(cells["pid"]) if re.fullmatch(r"[1-9][0-9]{0,8}", cells.get("pid", "")) else None
-    yield Status(line, _process(cells["name"][:120], cells["id"]), state, pid, uptime)
+    pid = int(row("pid")) if re.fullmatch(r"[1-9][0-9]{0,8}", row("pid")) else None
+    yield Status(row.line, _process(row("name")[:120], row("id")), state, pid, uptime)
+
+
+def _has_restarted_since(row: Row, count: int) -> bool:
+    """Whether a list further up showed it just started too, and several restarts earlier. That is a loop."""
+    note = f"pm2 restarts of {row('name')}:{row('id')}"
+    earlier, row.line.notes[note] = row.line.notes.get(note, count), str(count)
+    return count - int(earlier) >= _RESTLESS_RESTARTS
 
 
 @FORMAT.reads(

@@ -1,6 +1,7 @@
 """Horizon's dashboard, its lists of jobs, and a failed job's page. The table of the workload is in `queues`."""
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 from bot.classifier.events.application import Error, Fault, JobRow, Step
@@ -10,8 +11,8 @@ from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.entries import job_named
 from bot.classifier.formats.errors import job_failure
 from bot.classifier.formats.pattern import Events, Format, Match
+from bot.classifier.formats.table import cell, cells_of, may_have_cells
 from bot.classifier.managers.horizon import MASTER
-from bot.classifier.pages.cells import cell, cells_of, may_have_cells, text_of
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import find_stamp, parse_duration
 
@@ -38,7 +39,7 @@ _STAMP = r"[\d?]{1,4}-[\d?]{1,2}-[\d?]{1,2} [\d?]{1,2}:[\d?]{1,2}:[\d?]{1,2}"
 )
 def status_tile(line: Line, match: Match) -> Events:
     near = [*line.preceding(_LINES_OF_TILES), *line.following(_LINES_OF_TILES)]
-    if not re.search(r"(?i)\bstatus\b", text_of(line.preceding(2))) or not re.search(_OTHER_TILE, text_of(near)):
+    if not re.search(r"(?i)\bstatus\b", _text_of(line.preceding(2))) or not re.search(_OTHER_TILE, _text_of(near)):
         return
     for below in line.following(1):
         below.taken |= bool(re.search(_OTHER_TILE, below.message[:400]))
@@ -70,7 +71,7 @@ def status_tile(line: Line, match: Match) -> Events:
 )
 def longest_wait_tile(line: Line, match: Match) -> Events:
     """The queue's name stands after the label, or under the value."""
-    tile = text_of([line, *line.following(2)])
+    tile = _text_of([line, *line.following(2)])
     wait = re.search(r"(?i)(?:\b(\d{1,3})|\ban?) ?(minute|hour|day)", tile)
     queue = re.search(r"\(([\w{}., -]{1,200})\)", tile)
     seconds = int(parse_duration(f"{wait[1] or 1} {wait[2].lower()}")) if wait else 0
@@ -82,7 +83,7 @@ def _total_processes(lines: list[Line]) -> str | None:
     """The tile's number; "?" if it was not read, and None if the tile is not shown. No other in its row has one."""
     for label in lines:
         if re.search(r"(?i)total ?processes", label.message):
-            values = [text.replace(",", "") for below in label.following(1) for text in cells_of(below)]
+            values = [text.replace(",", "") for below in label.following(1) for text in cells_of(below.message)]
             return next((text for text in values if re.fullmatch(r"[0-9]{1,6}", text)), "?")
     return None
 
@@ -98,7 +99,7 @@ def _total_processes(lines: list[Line]) -> str | None:
 def listed_job(line: Line, match: Match) -> Events:
     """Each row has the job's name over its queue. The columns after them tell which list it is."""
     above = takewhile(lambda other: not re.search(r"Queue:|\bRuntime\b|\bQueued\b", other.message), line.preceding(2))
-    row = text_of([*reversed(list(above)), line])
+    row = _text_of([*reversed(list(above)), line])
     job, stamps = re.search(r"\b[A-Z][\w\\]{2,200}", row[: row.rfind("Queue:")]), re.findall(_STAMP, row)
     if not job or not (stamps or "Attempts:" in row):
         return
@@ -120,7 +121,7 @@ def listed_job(line: Line, match: Match) -> Events:
 def failed_job_without_exception(line: Line, match: Match) -> Events:
     """The page's top alone, or with an exception that could not be read."""
     if _is_job_page([line, *line.preceding(_LINES_OF_FIELDS)]) and not any(map(_exception_under, line.following(4))):
-        failed_at = find_stamp(text_of([line, *line.following(1)]))
+        failed_at = find_stamp(_text_of([line, *line.following(1)]))
         yield Error(line.stamped(failed_at, app_clock=True), _job_above(line), Fault.FAILED_ROW, in_worker=True)
 
 
@@ -140,7 +141,7 @@ def exception_of_failed_job(line: Line, match: Match) -> Events:
 
 
 def _is_job_page(lines: list[Line]) -> bool:
-    labels = {text for line in lines for text in cells_of(line)[:1]}
+    labels = {text for line in lines for text in cells_of(line.message)[:1]}
     return bool(labels & {"Failed", "Failed At", "FailedAt"} and labels & {"Queue", "Pushed", "Retries", "Tags"})
 
 
@@ -153,5 +154,10 @@ def _job_above(line: Line) -> str | None:
     """The page's heading, which stands over the job's id."""
     for field in line.preceding(_LINES_OF_FIELDS):
         if re.match(r" *+[Il1]D\b", field.message):
-            return job_named(text_of(field.preceding(2)))
+            return job_named(_text_of(field.preceding(2)))
     return None
+
+
+def _text_of(lines: Iterable[Line]) -> str:
+    """These lines as one row, stamps included."""
+    return "\t".join(line.text[:600] for line in lines)
