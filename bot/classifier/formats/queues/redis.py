@@ -1,13 +1,13 @@
 """Redis queues: `LLEN`, Horizon's "Current Workload" table, and its "Long Wait Detected" alert."""
 
 import re
-from collections.abc import Sequence
 
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.queues import LongWait, QueueCount
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match
-from bot.classifier.formats.queues.terminal import cells, count, is_prompt, is_rule
+from bot.classifier.formats.queues.terminal import count, is_prompt
+from bot.classifier.formats.table import Row, Table, reads_table
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import parse_duration
 from bot.lazy_regex import regex
@@ -17,13 +17,6 @@ FORMAT = Format()
 _DRIVER = "redis"
 _CLIENT_ERRORS = ("(error) ", "NOAUTH", "WRONG", "Could not connect")
 """These are about the person's own client, which may lack the password or the address that the workers have."""
-_WORKLOAD_ROWS = 200
-_WORKLOAD_COLUMNS = 4
-_COLUMN = r"[ |\t]++(?:Jobs|Processes|Wait)"
-_NAMES = r"[\w.{}-]{1,200}+(?:, ?[\w.{}-]{1,200}+){0,40}+"
-_NUMBER = r"[\d?]{1,3}(?:[,.'’\s][\d?]{3}){1,4}|[\d?]{1,15}|[-–]"
-"""The dashboard groups thousands as the browser's language does."""
-_SPACED_ROW = regex(rf"\s*+({_NAMES})\s++({_NUMBER})\s++({_NUMBER})\s++(\S.{{0,40}})$")
 _ENDS_WITH_A_WAIT = regex(r"(?i)(?:second|minute|hour|day|month)s?[ |]*$")
 
 
@@ -56,46 +49,37 @@ def listed_key(line: Line, match: Match) -> Events:
     yield QueueCount(line, match[2], driver=_DRIVER, key_prefix=match[1])
 
 
-@FORMAT.reads(
-    rf"^[ |\t]*+Queue(?:{_COLUMN}){{3}}[ |]*+$",
-    "Processes",
+@reads_table(
+    FORMAT,
+    {"queue", "jobs", "processes"},
     samples={
         "Queue\tJobs\tProcesses\tWait\ndefault\t1,204\t3\t5 minutes": QueueCount,
         "Queue Processes Jobs Wait\nmail 1 0 -": QueueCount,
     },
 )
-def workload(line: Line, match: Match) -> Events:
-    headings = re.findall(r"\w+", line.message)
-    text = ""
-    for below in line.following(_WORKLOAD_ROWS):
-        if is_rule(below):
-            continue
-        # Copied from a browser, a queue's name may stand on a line of its own.
-        text = f"{text}\t{below.message[:2000].strip()}" if text else below.message[:2000]
-        if re.fullmatch(_NAMES, text.strip()):
-            continue
-        row, text = dict(zip(headings, _workload_cells(text), strict=False)), ""
-        if not all(re.fullmatch(_NUMBER, row.get(column, "")) for column in ("Jobs", "Processes")):
-            if not _ENDS_WITH_A_WAIT.search(below.message[-40:]):
-                return
+def workload(table: Table) -> Events:
+    counts = table.read(_workload_row)
+    # Under a row for several queues, each has one of its own with a dash for its processes.
+    yield from (one for one in counts if not isinstance(one, Remark))
+    for below in table.header.following((counts[-1].line.index - table.header.index if counts else 0) + 2):
+        if not below.taken and _ENDS_WITH_A_WAIT.search(below.message[-40:]):
             yield Remark(below, Sign.ILLEGIBLE)
-        # Under a row for several queues, each has one of its own with a dash for its processes.
-        elif row["Processes"] not in "-–":
-            yield QueueCount(
-                below,
-                row["Queue"].replace(" ", ""),
-                driver=_DRIVER,
-                ready=count(re.sub(r"[,.'’\s]", "", row["Jobs"])),
-                workers=count(row["Processes"]),
-                time_to_clear=_humanised(row.get("Wait", "")),
-            )
-        below.taken = True
 
 
-def _workload_cells(text: str) -> Sequence[str]:
-    divided = cells(text)
-    spaced = _SPACED_ROW.match(text) if len(divided) != _WORKLOAD_COLUMNS or not re.search(r"\t|  |\|", text) else None
-    return spaced.groups() if spaced else divided
+def _workload_row(row: Row) -> Events:
+    if not (re.search("[A-Za-z]", row("queue")) and row.cells.get("jobs") and row.cells.get("processes")):
+        return
+    if not row("processes"):
+        yield Remark(row.line, Sign.UNSETTLING)
+        return
+    yield QueueCount(
+        row.line,
+        row("queue").replace(" ", ""),
+        driver=_DRIVER,
+        ready=count(re.sub(r"[,.'’\s]", "", row("jobs"))),
+        workers=count(row("processes")),
+        time_to_clear=_humanised(row("wait")),
+    )
 
 
 def _humanised(wait: str) -> float | None:
