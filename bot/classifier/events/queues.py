@@ -35,7 +35,7 @@ class QueueCount(QueueEvent):
     """The age in seconds of the oldest job that `ready`, or else `size`, counts."""
     newest: float | None = None
     is_capped: bool = False
-    """The count stopped here, and more jobs wait."""
+    """Only so many rows were counted or shown, and there may be more."""
     max_attempts: int | None = None
     moved: bool | None = None
     """Whether the job that was first in line at the previous count has been taken."""

@@ -71,7 +71,7 @@ class QueueFlow:
                 return Flow.ABANDONED if self._is_abandoned() else Flow.NOT_CONSUMED
         elif self.waiting and (self.has_grown or self.wait > LONG_WAIT):
             return Flow.BACKLOG
-        if self.queue.is_unread or self.comes_back or self.overdue or self.mostly_fails:
+        if self.queue.is_unread or self.now.is_capped or self.comes_back or self.overdue or self.mostly_fails:
             return Flow.UNCLEAR
         if self.has_finishes and (not self.waiting or self._keeps_up()):
             return Flow.MOVING

@@ -193,7 +193,7 @@ def jobs_wait(one: QueueFlow) -> str:
 
 
 def _jobs(one: QueueFlow) -> str:
-    return "1 job" if one.waiting == 1 else f"{'over ' * one.now.is_capped}{one.waiting:,} jobs"
+    return "1 job" if one.waiting == 1 else f"{'at least ' * one.now.is_capped}{one.waiting:,} jobs"
 
 
 def _spell(seconds: float) -> str:
