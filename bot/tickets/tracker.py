@@ -21,11 +21,6 @@ class Issue:
     """The account, in the form that `assign` takes. Of several on GitHub, the last listed."""
     assignee_name: str | None = None
     """To show to people."""
-    assigned_accounts: frozenset[str] = frozenset()
-    """Every assignee, in lower case, in each form that the tracker shows: login, account id or e-mail address."""
-
-    def is_assigned_to(self, account: str) -> bool:
-        return account.strip().removeprefix("@").lower() in self.assigned_accounts
 
 
 @dataclass(frozen=True)

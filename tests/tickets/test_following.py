@@ -52,8 +52,6 @@ def test_each_change_by_a_person_is_seen(service, adapter, issue):
         assert [(seen.is_open, seen.assignee) for seen in changes.issues] == [state]
     [seen] = changes.issues
     assert seen.assignee_name.lower() == "lee"
-    assert seen.is_assigned_to("Lee")
-    assert not seen.is_assigned_to("dana")
 
 
 @pytest.mark.parametrize("cursor", [None, "not a cursor"])

@@ -241,7 +241,6 @@ def _issue(issue: api.IssueAnswer) -> Issue:
         is_open=issue.state == "open",
         assignee=logins[-1] if logins else None,
         assignee_name=logins[-1] if logins else None,
-        assigned_accounts=frozenset(login.lower() for login in logins),
     )
 
 

@@ -248,7 +248,6 @@ class Jira:
             is_open=issue.category != "done",
             assignee=user.name if user else None,
             assignee_name=user.display_name or user.name if user else None,
-            assigned_accounts=frozenset(form.lower() for form in ((user.name, user.email) if user else ()) if form),
         )
 
     def _comment_url(self, session: Session, key: str, number: str) -> str:
