@@ -24,16 +24,22 @@ from bot.cases.retention import Retention
 from bot.cases.sender import TicketSender
 from bot.intake import ScreenshotReader
 from bot.logs import log
+from bot.looks import commands as look_commands
+from bot.looks.asking import AppChooser
+from bot.looks.looker import Looker, start_schedule
 from bot.retry import RetryLater
 from bot.settings.config import Config
 from bot.settings.environment import SettingsError
 from bot.settings.variables import Settings
 from bot.slack import private_messages
 from bot.slack.api import Identity, SlackApi, SlackRefused
+from bot.slack.channels import Channels
 from bot.slack.digest import Digest
+from bot.slack.escalating import escalation_lanes
 from bot.slack.files import FileReader
 from bot.slack.history import ThreadReader
 from bot.slack.listeners import build_bolt_app
+from bot.slack.looking import SlackOutlet
 from bot.slack.overview import Overview
 from bot.slack.people import People
 from bot.slack.posted_files import FilePoster
@@ -62,9 +68,12 @@ def build_lanes(
     read_screenshot: Callable[[bytes], str],
 ) -> list[Lane]:
     templates = Templates(config.templates)
-    planner = TicketPlanner(templates, trackers, config)
-    judge = Judge(config, People(slack, me, settings.queue_triage_allow_external))
-    overview, files = Overview(slack, me), FileReader(slack, read_screenshot)
+    channels = Channels(slack)
+    planner = TicketPlanner(templates, trackers, config, partial(_keeps_its_tracker, config, channels))
+    outlet = SlackOutlet(slack, me, channels)
+    people = People(slack, me, settings.queue_triage_allow_external)
+    judge = Judge(config, people)
+    overview, files = Overview(slack, me, config), FileReader(slack, read_screenshot)
     tracker_work: dict[Task, Handler] = {
         Task.DELIVER_TICKET: TicketSender(planner),
         Task.LOOK_FOR_DUPLICATES: DuplicateCheck(trackers),
@@ -75,6 +84,8 @@ def build_lanes(
         Task.SHOW_STATUS: overview.show_status,
         Task.SHOW_REPORT: overview.show_report,
         Task.SHOW_HOME: overview.show_home,
+        Task.REDRAW_HOMES: overview.redraw_homes,
+        Task.TELL_OF_SERVER: outlet.post,
         Task.POST_DIGEST: Digest(slack, me, config),
         Task.REMIND: news.remind,
         Task.EXPIRE_EVIDENCE: Retention(settings.queue_triage_retention_days * 24 * 3600),
@@ -92,7 +103,17 @@ def build_lanes(
         # GitHub asks for writes one at a time.
         Lane(1, tracker_work),
         Lane(2, small_work),
+        *escalation_lanes(settings, config, templates, slack, me, people),
+        Lane(1, {Task.LOOK_FOR_CASE: AppChooser(judge, channels.is_shared)}),
+        # A thread for each app, so that a slow server delays no other app.
+        Lane(max(1, len(config.all_apps)), {Task.LOOK: Looker(config, outlet)}),
     ]
+
+
+def _keeps_its_tracker(config: Config, channels: Channels, channel: str) -> bool:
+    """Slack is asked whether a channel is private only where that decides the tracker."""
+    own = config.channels.get(channel)
+    return bool(own and own.tracker and any(app.tracker for app in config.all_apps)) and channels.is_private(channel)
 
 
 def start_recurring_work(database: Database, config: Config, trackers: Trackers) -> None:
@@ -104,6 +125,7 @@ def start_recurring_work(database: Database, config: Config, trackers: Trackers)
         for channel, section in config.channels.items():
             if section.digest:
                 enqueue(session, Task.POST_DIGEST, channel, now)
+        start_schedule(session, config, now)
 
 
 def serve(settings: Settings, config: Config) -> None:
@@ -135,6 +157,7 @@ def serve(settings: Settings, config: Config) -> None:
         in_reverse.callback(database.close)
         in_reverse.callback(runner.drain, _DRAIN_SECONDS)
         in_reverse.callback(reader.close)
+        in_reverse.callback(look_commands.stopping.set)
         in_reverse.callback(runner.stop_claiming)
         runner.start()
         checks = {"database": database.is_writable, "background": runner.is_healthy}

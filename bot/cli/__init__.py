@@ -8,6 +8,7 @@ import click
 from bot.cli.check import check
 from bot.cli.collector import collector
 from bot.cli.errors import UsageGroup
+from bot.cli.look import authorized_key, look
 from bot.cli.probe import probe
 from bot.cli.report import report
 
@@ -23,6 +24,8 @@ def main() -> None:
 
 main.add_command(check)
 main.add_command(collector)
+main.add_command(look)
+main.add_command(authorized_key)
 main.add_command(probe)
 main.add_command(report)
 
@@ -43,7 +46,7 @@ def serve() -> None:
 
 @main.command()
 def doctor() -> None:
-    """Check the settings against Slack, the tracker, the database and OCR. It creates nothing."""
+    """Check the settings against Slack, the tracker, the database, OCR and each look. It creates nothing."""
     from bot.cli.doctor import examine
 
     is_well = True

@@ -8,7 +8,7 @@ def collector() -> None:
     """Print a read-only script that gathers the evidence on a server.
 
     \b
-    queue-triage collector | ssh web1 'cd /var/www/app && sudo sh' > collected.txt
+    queue-triage collector | ssh web1 'cd /var/www/app && sh' > collected.txt
     queue-triage check collected.txt
     """
     from bot.collector import script

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from bot.checkup import Check
+from bot.escalation.pagerduty import diagnose_pagerduty
 from bot.intake import ScreenshotReader
+from bot.looks.checks import diagnose_looks
 from bot.settings.config import Config, load_config
 from bot.settings.environment import SettingsError, read_environment
 from bot.settings.variables import Settings, load_settings
@@ -27,9 +29,11 @@ def examine() -> Iterator[Check]:
     yield from [Check("Settings", "serve cannot start", fault) for fault in faults] or [Check("Settings", "complete")]
     yield from diagnose_slack(settings, config)
     yield from _diagnose_trackers(settings, config)
+    yield from diagnose_pagerduty(settings, config)
     yield diagnose_database(settings.database)
     with ScreenshotReader() as reader:
         yield reader.diagnose()
+    yield from diagnose_looks(config)
 
 
 def _diagnose_trackers(settings: Settings, config: Config) -> Iterator[Check]:

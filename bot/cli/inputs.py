@@ -54,7 +54,9 @@ def _read(name: str, path: str, reader: ScreenshotReader, room: int) -> list[Sou
     except OSError as error:
         return [Unreadable(path, f"{error.strerror}.")]
     with file:
-        return read_file(name, file, read_screenshot=partial(_read_screenshot, reader, name), room=room, keep=condense, skim=skim)
+        return read_file(
+            name, file, read_screenshot=partial(_read_screenshot, reader, name), room=room, keep=condense, skim=skim
+        )
 
 
 def _open(path: str) -> IO[bytes]:

@@ -37,8 +37,11 @@ class Run(NamedTuple):
         return replace(triage(self.pieces, statements, config), words=own_words(self.message))
 
 
-def read_run(paths: Sequence[str], given: Statement, message: str = "") -> Run:
-    sources, unreadable = read_paths(paths)
+def read_run(paths: Sequence[str | Source | Unreadable], given: Statement, message: str = "") -> Run:
+    """A look's evidence comes in place of paths, already read."""
+    sources, unreadable = read_paths([one for one in paths if isinstance(one, str)])
+    sources += [one for one in paths if isinstance(one, Source)]
+    unreadable += [one for one in paths if isinstance(one, Unreadable)]
     for file in unreadable:
         click.echo(f"Cannot read {file.name}: {file.reason}", err=True)
     typed, rest = read_message(clean_text(message))

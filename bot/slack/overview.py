@@ -12,14 +12,18 @@ from bot.classifier.text.line import shorten
 from bot.filing import wording
 from bot.filing.rules import Status
 from bot.filing.wording import Light
+from bot.looks.lights import lights_of
+from bot.settings.config import Config
 from bot.slack import blocks
 from bot.slack.api import Identity, Json, SlackApi, SlackRefused
 from bot.slack.blocks import Message, emoji, paragraph, rich, small, text
 from bot.slack.card import LIGHTS, light
 from bot.slack.private_messages import HELP, reader_of, send
 from bot.slack.tables import Thread
-from bot.store.outbox import Work
+from bot.store.marks import Mark, write_mark
+from bot.store.outbox import Task, Work, enqueue
 
+_HAS_HOME = "home "
 _STATUS_DAYS = 14
 _MOST_ROWS = 15
 _LONGEST_NAME = 150
@@ -38,14 +42,23 @@ _Draw = Callable[[Session, list[str]], list[Json]]
 class Overview:
     slack: SlackApi
     me: Identity
+    config: Config
 
     def show_status(self, work: Work) -> None:
         reader = reader_of(work)
         send(self.slack, reader, Message("Open queue incidents", self._status(work, reader.member)))
 
     def show_home(self, work: Work) -> None:
+        with work.writing() as session:
+            write_mark(session, f"{_HAS_HOME}{work.job.subject}", "")
         drawn = [*self._status(work, work.job.subject), {"type": "divider"}, *blocks.simple(HELP).blocks]
         self.slack.call("views.publish", user_id=work.job.subject, view={"type": "home", "blocks": drawn})
+
+    def redraw_homes(self, work: Work) -> None:
+        """Slack keeps each person's Home as it was last drawn, with any text that has been taken back since."""
+        with work.writing() as session:
+            for name in session.exec(select(Mark.name).where(col(Mark.name).startswith(_HAS_HOME))).all():
+                enqueue(session, Task.SHOW_HOME, name.removeprefix(_HAS_HOME), work.database.now())
 
     def show_report(self, work: Work) -> None:
         reader, days, now = reader_of(work), int(work.job.details.get("days", REPORT_DAYS)), work.database.now()
@@ -55,7 +68,12 @@ class Overview:
         send(self.slack, reader, Message("Queue incidents", drawn))
 
     def _status(self, work: Work, member: str) -> list[Json]:
-        return self._for(work, member, lambda session, seen: _draw_status(session, seen, work.database.now()))
+        def draw(session: Session, seen: list[str]) -> list[Json]:
+            apps = [app for app in self.config.all_apps if app.look and not set(app.channels).isdisjoint(seen)]
+            now = work.database.now()
+            return [*_draw_apps(lights_of(session, apps, now)), *_draw_status(session, seen, now)]
+
+        return self._for(work, member, draw)
 
     def _for(self, work: Work, member: str, draw: _Draw) -> list[Json]:
         """Everyone sees only their own channels' cases."""
@@ -72,9 +90,15 @@ class Overview:
 
 
 def draw_report(session: Session, channels: list[str], days: int, now: float, where: str) -> list[Json]:
-    found = recent_incidents(session, channels, now - days * DAY_SECONDS, _MOST_ROWS)
+    found = recent_incidents(session, channels, now - days * DAY_SECONDS, _MOST_ROWS, until=now)
     heading = _heading(f"Incidents of the last {days} days in {where}", found.total)
     return [heading, *(_row(row, [], row.history()) for row in found.rows)]
+
+
+def _draw_apps(lights: list[tuple[Light, str]]) -> list[Json]:
+    rows = [paragraph(emoji(LIGHTS[one]), text(f" {line}")) for one, line in lights[:_MOST_ROWS]]
+    more = [small(f"{len(lights) - _MOST_ROWS} more apps stand no worse.")] if len(lights) > _MOST_ROWS else []
+    return [rich(*rows), *more] if rows else []
 
 
 def _draw_status(session: Session, channels: list[str], now: float) -> list[Json]:

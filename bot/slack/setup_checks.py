@@ -7,6 +7,8 @@ from bot.retry import RetryLater
 from bot.settings.config import Config
 from bot.settings.variables import Settings
 from bot.slack.api import BOT_SCOPES, UNREACHABLE, UNTRUSTED_CERTIFICATE, SlackApi, SlackRefused
+from bot.slack.channels import is_shared_outside
+from bot.slack.escalating import diagnose_groups_and_backups
 from bot.slack.people import People
 
 _REINSTALL = "Paste manifest.yml under App Manifest and save it, then reinstall the app under Install App."
@@ -41,6 +43,26 @@ def _bot(slack: SlackApi, config: Config) -> Iterator[Check]:
     for owner in {section.person for section in config.sections}:
         if owner and not people.look_up(owner):
             yield Check("Owner", f"{owner.name} is no active person in Slack", "Use Copy member ID on their profile.")
+    yield from diagnose_groups_and_backups(people, config)
+    listed = {channel for app in config.all_apps for channel in app.channels}
+    yield from (_channel(slack, one, is_an_apps=one in listed) for one in sorted(listed | config.channels.keys()))
+
+
+def _channel(slack: SlackApi, channel: str, *, is_an_apps: bool) -> Check:
+    subject, invite = f"Channel {channel}", "Invite the bot there: /invite @queue-triage"
+    try:
+        info = slack.call("conversations.info", channel=channel)["channel"]
+    except SlackRefused as refusal:
+        found = f"mistyped, or private and without the bot (Slack: {refusal.code})"
+        return Check(subject, found, f"Copy the ID from the channel's details in Slack. {invite}")
+    if info.get("is_archived"):
+        return Check(subject, "it is archived", "Unarchive it, or name another.")
+    if not (info.get("is_member") or info.get("is_im")):
+        return Check(subject, "the bot is not in it", invite)
+    if is_an_apps and is_shared_outside(info):
+        found = "it is shared with another organisation, so no look is shown there"
+        return Check(subject, found, "Take it out of the app's channels.")
+    return Check(subject, "the bot is in it")
 
 
 def _failure(subject: str, error: Exception, fix: str) -> Check:

@@ -1,0 +1,116 @@
+"""What in a look is news, given the looks before it. Pure."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from bot.cases.events import is_working
+from bot.classifier.answer import Answer, Finding
+from bot.classifier.verdicts import Severity, Verdict
+from bot.filing import risks
+from bot.filing.assessment import Assessment
+from bot.filing.repeats import incident_of
+from bot.filing.rules import has_ongoing_outage
+
+WELL = "well"
+_SILENCES_TO_TELL = 2
+_LASTING = "lasting"
+# Their lines differ in every look for as long as they last.
+_CONDITIONS = frozenset({Verdict.QUEUE_BACKLOG, Verdict.JOB_STUCK, Verdict.BACKEND_UNREACHABLE})
+# The first look at a server finds all that its logs hold. Only this much of it is news.
+_RECENT = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One look, judged by itself."""
+
+    assessment: Assessment
+    is_whole: bool
+    """Every server answered."""
+
+    @property
+    def trouble(self) -> str:
+        """Names the outage or the risk. It is the same in each look while that lasts, and empty if there is none."""
+        answer = self.assessment.answer
+        if has_ongoing_outage(answer):
+            return digest(incident_of(self.assessment).key, answer.pool)
+        at_risk = sorted({one.id for one in answer.warnings} & risks.HEADINGS.keys())
+        return digest(*at_risk) if at_risk else ""
+
+    @property
+    def state(self) -> str:
+        return WELL if is_working(self.assessment) else self.trouble
+
+
+@dataclass
+class Memory:
+    seen: str = ""
+    """The trouble in the look before."""
+    told: str = ""
+    """The trouble that people have been told of, while it lasts."""
+    told_in: str | None = None
+    """The case that told them."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """For each kind of finding, the time of the latest that has been counted."""
+    silences: dict[str, int] = field(default_factory=dict)
+    """By server: in how many looks in a row it has not answered."""
+    judged_at: float | None = None
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        return self.seen not in {"", self.told}
+
+    def confirms(self, sight: Sight) -> bool:
+        """Whether this is the second look in a row with trouble that nobody has been told of."""
+        was_waiting, self.seen = self.awaits_confirmation, sight.trouble
+        if sight.is_whole and not sight.trouble:
+            self.told = ""
+        return was_waiting and self.awaits_confirmation
+
+    def count_findings(self, sight: Sight, now: float) -> bool:
+        """Whether a finding of rank 2 or 3 is new."""
+        answer, before = sight.assessment.answer, dict(self.findings)
+        since = _RECENT + timedelta(seconds=now - (self.judged_at or now))
+        self.judged_at = now
+        if sight.is_whole:
+            self.findings = {key: at for key, at in before.items() if at != _LASTING}
+        has_news = False
+        for finding in sorted(_of_rank_2_or_3(answer), key=_mark):
+            key, mark = digest(finding.verdict, finding.host, finding.program, finding.job), _mark(finding)
+            if mark == _LASTING:
+                has_news |= before.get(key) != _LASTING
+            elif before.get(key) != _LASTING:
+                # An old kill can get another verdict once the lines around it have left the log.
+                is_unseen = mark > before.get(key, "") and mark not in before.values()
+                has_news |= is_unseen and _is_within(mark, answer.ends_at, since)
+            self.findings[key] = max(mark, self.findings.get(key, ""))
+        return has_news
+
+    def note_answer(self, server: str, *, has_answered: bool) -> bool:
+        """Whether to say that the server has gone silent, or that it is back."""
+        before = self.silences.pop(server, 0)
+        if has_answered:
+            return before >= _SILENCES_TO_TELL
+        self.silences[server] = before + 1
+        return before + 1 == _SILENCES_TO_TELL
+
+
+def digest(*names: object) -> str:
+    """So that no job's or program's name is kept for longer than the evidence."""
+    return hashlib.sha256(" ".join(map(str, names)).encode()).hexdigest()[:16]
+
+
+def _of_rank_2_or_3(answer: Answer) -> list[Finding]:
+    others = {program.name for program in answer.programs if program.role == "other"}
+    ranks = {Severity.INTERRUPTION, Severity.WORK_AT_RISK}
+    return [one for one in answer.findings if one.verdict.severity in ranks and one.program not in others]
+
+
+def _mark(finding: Finding) -> str:
+    is_lasting = finding.verdict in _CONDITIONS and not finding.is_over
+    return finding.last_at if finding.last_at and not is_lasting else _LASTING
+
+
+def _is_within(at: str, end: str | None, span: timedelta) -> bool:
+    return not end or datetime.fromisoformat(end) - datetime.fromisoformat(at) <= span
