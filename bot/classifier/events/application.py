@@ -13,6 +13,8 @@ class Step(StrEnum):
     RELEASED = "released"
     UNFINISHED = "unfinished"
     """A job's name, with nothing after it."""
+    UNREAD = "unread"
+    """A job's name, with words after it that are not understood. The run may have ended."""
     SPLICED = "spliced"
     """Two workers wrote one line, so the ending may be either's."""
 

@@ -130,9 +130,7 @@ def formation(line: Line, match: Match) -> Events:
 
 @FORMAT.reads(
     r"^ *+([\w-]{1,60}\.\d{1,5})(?: \([\w-]{1,40}\))?: (up|crashed|down|idle|starting|restarting) \d{4}/",
-    " ago)",
-    " +0",
-    " -0",
+    *(f": {state} " for state in ("up", "crashed", "down", "idle", "starting", "restarting")),
     samples={"worker.1: crashed 2026/03/04 10:00:00 +0000 (~ 5m ago)": State.EXITED},
 )
 def dyno_row(line: Line, match: Match) -> Events:

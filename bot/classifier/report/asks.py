@@ -237,4 +237,4 @@ def lacks_its_error(evidence: Evidence, lead: Cause) -> bool:
     if not lead.deaths:
         cites_an_error = any(error.line in lead.lines for error in evidence.events(Error))
         return not lead.jobless and not cites_an_error and lead.verdict is not Verdict.CRASH
-    return lead.deaths[-1].verdict is lead.verdict and not evidence.fatal_error_before(lead.deaths[-1])
+    return evidence.verdict_of(lead.deaths[-1]) is lead.verdict and not evidence.fatal_error_before(lead.deaths[-1])
