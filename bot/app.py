@@ -93,7 +93,7 @@ def build_lanes(
     }
     return [
         Lane(2, {Task.ASSESS: Assessor(judge, planner, settings.queue_triage_reminder_seconds)}),
-        Lane(3, {Task.SHOW_CASE: ThreadWriter(slack, me, templates)}),
+        Lane(3, {Task.SHOW_CASE: ThreadWriter(slack, me, templates, config)}),
         Lane(2, {Task.READ_FILE: files, Task.READ_THREAD: ThreadReader(slack, me)}),
         # One at a time for each size, which bounds the memory.
         Lane(1, {Task.READ_MEDIUM_FILE: files}),

@@ -1,21 +1,23 @@
 """Other tools' messages, as text that the classifier reads.
 
-Laravel's log channel and Sentry take an error apart into fields and blocks. Here it is put together again as an entry
-of laravel.log. Any other tool's message, such as Horizon's, is read as it stands.
+Laravel's log channel, Sentry and others take an error apart into fields and blocks. Here it is put together again as an
+entry of laravel.log. Any other tool's message, such as Horizon's, is read as it stands.
 """
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from pydantic_core import from_json
 
-from bot.cases.reports import Incoming
-from bot.classifier import classify, holds_evidence
+from bot.classifier import holds_evidence
+from bot.classifier.answer import Answer
 from bot.classifier.verdicts import Verdict
+from bot.filing.statement import Statement
 from bot.intake.slack_markup import Message, block_text, message_text, undo_markup
 from bot.slack.api import Json
+from bot.slack.monitors import is_no_alert, monitors_word, still_firing
 from bot.values import parse_scope_name
 
 _LEVELS = frozenset({"DEBUG", "INFO", "NOTICE", "WARNING", "ERROR", "CRITICAL", "ALERT", "EMERGENCY"})
@@ -42,6 +44,8 @@ _ONLY_OF_QUEUES = frozenset(
 _SIGN_OF_A_WORKER = re.compile(
     r"Queue[/\\]+(?:Worker|Jobs|CallQueued|Listener|Console)|[/\\]Jobs[/\\]|attempted too many times"
     r"|queue:(?:work|listen)|artisan'? '?horizon|Laravel\\+Horizon|laravel/horizon/src/(?:Master)?Supervisor"
+    # Under a long release path, Monolog's cut leaves no frame of the worker. Only a worker reserves jobs.
+    r"|SQL: (?:select \* from|update) [^\n]{0,200}\breserved_at\b"
 )
 _SIGN_OF_A_REQUEST = re.compile(r"Http[/\\]+(?:Controllers|Kernel)|Routing[/\\]+Controller|public[/\\]+index\.php")
 
@@ -50,32 +54,53 @@ _SIGN_OF_A_REQUEST = re.compile(r"Http[/\\]+(?:Controllers|Kernel)|Routing[/\\]+
 class Alert:
     text: str
     """Free of Slack's markup, and not yet redacted."""
-    app: str | None = None
+    statement: Statement = field(default_factory=Statement)
+    monitor_says: str = ""
+    """A monitor's word that workers or a queue are in trouble. It is a claim, and no evidence."""
+    is_about_a_job: bool = False
+    is_no_alert: bool = False
+
+    @property
+    def app(self) -> str | None:
+        return self.statement.app
 
 
 def read_alert(message: Message) -> Alert:
-    return _from_laravel(message) or _from_sentry(message) or Alert(undo_markup(message_text(message)))
+    for read in (_from_laravel, _from_sentry, _from_failed_job_monitor, _from_bugsnag):
+        if alert := read(message):
+            return alert
+    text = still_firing(undo_markup(message_text(message)))
+    if is_no_alert(message):
+        return Alert(text, is_no_alert=True)
+    sentence, claim = monitors_word(message, text) or ("", Statement())
+    return Alert(text, claim, sentence)
 
 
-def is_queue_alert(incoming: Incoming) -> bool:
-    """Whether an alert shows trouble in a queue, a job or a worker.
+def may_be_about_a_queue(alert: Alert) -> bool:
+    """The quick test, which spares most messages a triage."""
+    return not alert.is_no_alert and bool(alert.monitor_says or alert.is_about_a_job or holds_evidence(alert.text))
 
-    Nobody asked for an answer, so an error that a web request could just as well throw needs a sign of a worker.
-    """
-    if not holds_evidence(incoming.text):
-        return False
-    answer = classify({"alert": incoming.text})
-    if answer.verdict in _NOTHING_WRONG:
+
+def is_queue_alert(alert: Alert, answer: Answer) -> bool:
+    """Nobody asked for an answer, so an error that a web request could just as well throw needs a sign of a worker."""
+    if alert.monitor_says or alert.is_about_a_job:
+        return True
+    if answer.verdict in _NOTHING_WRONG or not may_be_about_a_queue(alert):
         return False
     if answer.verdict in _ONLY_OF_QUEUES or any(program.role == "queue" for program in answer.programs):
         return True
-    return bool(_SIGN_OF_A_WORKER.search(incoming.text)) and not _SIGN_OF_A_REQUEST.search(incoming.text)
+    return bool(_SIGN_OF_A_WORKER.search(alert.text)) and not _SIGN_OF_A_REQUEST.search(alert.text)
+
+
+def _fields(message: Message) -> dict[str, str]:
+    first = (message.get("attachments") or [{}])[0]
+    return {one.get("title") or "": str(one.get("value") or "") for one in first.get("fields") or []}
 
 
 def _from_laravel(message: Message) -> Alert | None:
     """Monolog posts one attachment. The level is a field; in the short form it is the title."""
     [attachment, *others] = message.get("attachments") or [{}]
-    fields = {field.get("title") or "": str(field.get("value") or "") for field in attachment.get("fields") or []}
+    fields = _fields(message)
     level = fields.pop("Level", None) or attachment.get("title")
     if others or level not in _LEVELS or not attachment.get("text"):
         return None
@@ -88,7 +113,8 @@ def _from_laravel(message: Message) -> Alert | None:
     # Laravel's log file has real line breaks inside its JSON.
     logged = re.sub(r"\\(.)", _unescape_line_break, json.dumps(context, ensure_ascii=False, separators=(",", ":")))
     head = _entry_head(_time(attachment.get("ts"), message), context.get("environment") or context.get("env"), level)
-    return Alert(f"{head} {words} {logged}" if context else f"{head} {words}", _scope(context.get("app")))
+    entry = f"{head} {words} {logged}" if context else f"{head} {words}"
+    return Alert(entry, Statement(app=_scope(context.get("app"))))
 
 
 def _field_value(marked_up: str) -> object:
@@ -133,9 +159,27 @@ def _from_sentry(message: Message) -> Alert | None:
     culprit = _CULPRIT.fullmatch(undo_markup(below[0])) if below and below[0] != quoted else None
     environment = re.search(r"\benvironment: `([^`]+)`", "\n".join(below))
     head = _entry_head(float(message["ts"]), environment[1] if environment else None, "ERROR")
-    return Alert(
-        f"{head} {_one_line(error)}" + (f" in {culprit[0]}" if culprit else ""), _scope(fallback and fallback[1])
-    )
+    entry = f"{head} {_one_line(error)}" + (f" in {culprit[0]}" if culprit else "")
+    return Alert(entry, Statement(app=_scope(fallback and fallback[1])))
+
+
+def _from_failed_job_monitor(message: Message) -> Alert | None:
+    """Its field "Exception" holds only the trace."""
+    fields = {title: undo_markup(value) for title, value in _fields(message).items()}
+    if not fields.keys() >= {"Exception message", "Job class"}:
+        return None
+    head, job = _entry_head(float(message["ts"]), None, "ERROR"), fields["Job class"]
+    entry = f"{head} {_one_line(fields['Exception message'])} in {job}\n[stacktrace]\n{fields.get('Exception', '')}"
+    return Alert(entry, is_about_a_job=True)
+
+
+def _from_bugsnag(message: Message) -> Alert | None:
+    heading = re.search(r" in (\S+) from <[^|>]*bugsnag[^|>]*\|([^>]+)>(?: in (\S+))?", message.get("text") or "")
+    if not (heading and (error := _fields(message).get("Error"))):
+        return None
+    environment, app, culprit = heading.groups()
+    entry = f"{_entry_head(float(message['ts']), environment, 'ERROR')} {_one_line(undo_markup(error))}"
+    return Alert(entry + (f" in {culprit}" if culprit else ""), Statement(app=_scope(app)))
 
 
 def _entry_head(at: float, environment: object, level: str) -> str:
