@@ -83,7 +83,7 @@ def submit(session: Session, origin: Origin, incoming: Incoming, now: float) -> 
     report = report or _add_report(session, case, incoming)
     if is_new_version and not report.is_void:
         report.statement, report.edited_at = incoming.statement, incoming.edited_at
-        report.words = "" if case.is_alert else incoming.words
+        report.words = incoming.words
         session.flush()
         evidence.add_text(session, report, incoming.kept, incoming.read_files, now)
         if incoming.reads_thread:

@@ -16,6 +16,7 @@ from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.blocks import Message, code, emoji, paragraph, rich, small, text
 from bot.slack.card_text import CardText, card_text, filing_state
+from bot.slack.looking import NOT_LOOKING, Looking
 from bot.slack.ticket_reply import first_step
 from bot.tickets.render import Templates
 
@@ -68,7 +69,9 @@ def light(view: CaseView) -> str:
     return LIGHTS[Light.UNKNOWN if is_outdated and shown in {Light.ALL_CLEAR, Light.RUNNING} else shown]
 
 
-def draw_card(view: CaseView, templates: Templates) -> Message:
+def draw_card(view: CaseView, templates: Templates, looking: Looking = NOT_LOOKING) -> Message:
+    if looking.is_under_way and not view.assessment:
+        return Message(looking.sentence, looking.blocks)
     if not (assessment := view.assessment):
         reading = f"Reading {shorten(', '.join(view.reading), 200)}…" if view.reading else "Reading…"
         return Message(reading, [rich(paragraph(text(reading)))])
@@ -76,7 +79,7 @@ def draw_card(view: CaseView, templates: Templates) -> Message:
     # While evidence is still wanted, sending it is the thing to do.
     has_remedy = assessment.cause.files is Files.YES and not assessment.answer.next_step
     remedy = first_step(templates.advice(assessment)) if has_remedy else ""
-    return Message(summary, list(_body(view, assessment, card_text(view, assessment, remedy))))
+    return Message(summary, list(_body(view, assessment, card_text(view, assessment, remedy), looking)))
 
 
 def ticket_link(ticket: TicketView | None) -> list[Json]:
@@ -91,12 +94,14 @@ def cited_lines(answer: Answer, most: int, longest: int) -> str:
     return "\n".join(f"{shorten(one.source, 40)}:{one.line}: {shorten(one.text.strip(), longest)}" for one in shown)
 
 
-def _body(view: CaseView, assessment: Assessment, words: CardText) -> Iterator[Json]:
+def _body(view: CaseView, assessment: Assessment, words: CardText, looking: Looking) -> Iterator[Json]:
     answer = assessment.answer
     lead = [words.pool, words.summary] if answer.pool in OUT_OF_WORKERS else [words.summary, words.pool]
     headline = paragraph(emoji(light(view)), text(" " + " ".join(filter(None, [words.ending, *lead])), bold=True))
     yield rich(headline, *_paragraphs(words.claim, words.unread, words.warning))
-    if words.ask and answer.next_step:
+    if view.is_alert and assessment.words:
+        yield small(f"The monitor says: {assessment.words}")
+    if words.ask and answer.next_step and not (answer.next_step.is_collector and looking.replaces_collector):
         command = "" if answer.next_step.is_collector else shorten(answer.next_step.command, _LONGEST_COMMAND)
         yield rich(paragraph(text(words.ask)), *code(command))
     if words.remedy:
@@ -106,8 +111,12 @@ def _body(view: CaseView, assessment: Assessment, words: CardText) -> Iterator[J
         yield rich(filing, *code(words.to_copy), *_paragraphs(words.rejected, words.where, words.joined, words.problem))
     if answer.evidence:
         yield rich(*code(cited_lines(answer, _MOST_CITED, _LONGEST_CITED)))
+    yield from looking.blocks
     yield small(words.footer)
-    buttons = [_element(button, view) for button in _buttons(view, assessment)]
+    offered = [
+        one for one in _buttons(view, assessment) if not (one is Button.COLLECTOR and looking.replaces_collector)
+    ]
+    buttons = [_element(button, view) for button in offered]
     yield {"type": "actions", "block_id": view.id, "elements": buttons}
 
 

@@ -13,6 +13,7 @@ from bot.slack.api import Identity, Json
 from bot.slack.form_opener import FormOpener
 from bot.slack.forms import Submission, report_form
 from bot.slack.incoming import from_message, from_text, has_evidence, is_empty
+from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
 from bot.slack.resolving import resolve_in_channel
 from bot.slack.tables import Thread
@@ -30,6 +31,7 @@ class CommandListeners:
     database: Database
     me: Identity
     forms: FormOpener
+    lookout: Lookout
 
     def on_command(self, ack: Ack, command: Json) -> object:
         text, member, trigger = command.get("text") or "", command["user_id"], command["trigger_id"]
@@ -109,4 +111,6 @@ class CommandListeners:
             is_news = hand_in(session, self.me, thread, incoming, self.database.now())
             if is_news and doubt:
                 hand_in(session, self.me, thread, doubt, self.database.now())
+            if is_news:
+                self.lookout.look_for(session, thread, incoming, self.database.now())
         return is_news

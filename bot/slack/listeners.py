@@ -11,6 +11,7 @@ from bot.slack.card import Button
 from bot.slack.commands import COMMAND, SHORTCUT, CommandListeners
 from bot.slack.form_opener import FormOpener
 from bot.slack.forms import Form
+from bot.slack.looking import Lookout
 from bot.slack.messages import MessageListeners
 from bot.slack.watching import Watcher
 from bot.store.database import Database
@@ -33,8 +34,9 @@ def build_bolt_app(
         process_before_response=True,
     )
     forms = FormOpener(slack, database)
-    messages = MessageListeners(database, me, Watcher(database, me, config))
-    commands = CommandListeners(database, me, forms)
+    lookout = Lookout(database, me, config)
+    messages = MessageListeners(database, me, Watcher(database, me, config, slack), lookout)
+    commands = CommandListeners(database, me, forms, lookout)
     buttons = ButtonListeners(database, me, forms, Templates(config.templates))
     app.event("message")(messages.on_message)
     app.event("app_mention")(messages.on_message)
@@ -48,4 +50,5 @@ def build_bolt_app(
     app.view(Form.TRANSCRIPT.value)(buttons.on_transcript_form)
     for button in Button:
         app.action(button.name)(buttons.on_button)
+    lookout.listen(app)
     return app

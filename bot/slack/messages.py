@@ -12,6 +12,7 @@ from bot.filing.statement import Statement
 from bot.slack import deletions, locked_out
 from bot.slack.api import Identity, Json
 from bot.slack.incoming import from_message, has_evidence, is_empty, without_chatter
+from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
 from bot.slack.resolving import resolve_in_channel
 from bot.slack.tables import ChangedMessage, Thread
@@ -52,6 +53,7 @@ class MessageListeners:
     database: Database
     me: Identity
     watcher: Watcher
+    lookout: Lookout
 
     def on_message(self, event: Json) -> None:
         if deleted_ts := deletions.deleted_in(event):
@@ -61,6 +63,7 @@ class MessageListeners:
         if not (message := _content_of(event)) or self.me.wrote(message):
             return
         is_mention = event["type"] == "app_mention" or f"<@{self.me.user}" in (message.get("text") or "")
+        message = self.watcher.as_written(message)
         if message.get("bot_id"):
             self.watcher.on_alert(event["channel"], message, is_mention=is_mention)
         elif message.get("user") and message.get("subtype") in _FROM_PEOPLE:
@@ -134,7 +137,8 @@ class MessageListeners:
                 return
             incoming = replace(incoming, reads_thread=heard.is_mention and bool(heard.thread_ts) and is_only_words)
             thread = new_thread(heard.channel, heard.thread_ts or incoming.key, incoming, now)
-            hand_in(session, self.me, thread, incoming, now)
+            if hand_in(session, self.me, thread, incoming, now):
+                self.lookout.look_for(session, thread, incoming, now)
 
     def _run_command(self, session: Session, heard: _Heard) -> None:
         if heard.is_second_copy:

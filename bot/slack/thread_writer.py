@@ -11,11 +11,13 @@ from bot.cases.reports import relocate
 from bot.cases.view import CaseView, NewsView, load_view, news_after
 from bot.filing import wording
 from bot.logs import log
+from bot.settings.config import Config
 from bot.slack import blocks, locked_out
 from bot.slack.api import Identity, SlackApi, SlackRefused
 from bot.slack.blocks import Message, emoji, member, paragraph, rich, text
 from bot.slack.card import draw_card, light, ticket_link
 from bot.slack.digest import redraw_digests
+from bot.slack.looking import looking_of
 from bot.slack.notices import draw_notice
 from bot.slack.posted_files import delete_timelines
 from bot.slack.posting import Place, Poster
@@ -34,6 +36,7 @@ class ThreadWriter:
     slack: SlackApi
     me: Identity
     templates: Templates
+    config: Config
 
     def __call__(self, work: Work) -> None:
         with work.database.reading() as session:
@@ -70,7 +73,9 @@ class ThreadWriter:
         if thread.ts != thread.anchor:
             self._write_root(poster, thread, view)
         place = Place(thread.channel, thread.ts)
-        poster.show(view.id, "card", place, draw_card(view, self.templates), replaces_deleted=True)
+        with poster.work.database.reading() as session:
+            looking = looking_of(session, self.config, thread, view)
+        poster.show(view.id, "card", place, draw_card(view, self.templates, looking), replaces_deleted=True)
         for one in news:
             if notice := draw_notice(one, view):
                 poster.show(view.id, one.slot, place, notice)
@@ -80,8 +85,11 @@ class ThreadWriter:
     def _write_root(self, poster: Poster, thread: Thread, view: CaseView) -> None:
         """A command or form has no message to answer, so the bot starts the thread."""
         headline = f"{view.ending} {wording.lead_sentences(view.assessment)}".strip() if view.assessment else "Reading…"
-        asked, shown = " asked for a queue triage. ", text(f" {headline[: blocks.LONGEST_TEXT - 1]}")
-        drawn = [rich(paragraph(member(view.reporter), text(asked), emoji(light(view)), shown))]
+        scope = view.assessment.scope if view.assessment else None
+        looked = f"I looked at {scope.app} {scope.environment}. " if scope and scope.is_whole else "I looked. "
+        asked = " asked for a queue triage. " if view.reporter else looked
+        who, shown = [member(view.reporter)] if view.reporter else [], text(f" {headline[: blocks.LONGEST_TEXT - 1]}")
+        drawn = [rich(paragraph(*who, text(asked), emoji(light(view)), shown))]
         ts = poster.show(
             view.id, "root", Place(thread.channel), Message(asked.lstrip() + headline, drawn, view.reporter)
         )

@@ -3,7 +3,7 @@
 import pytest
 
 from bot import classify
-from bot.slack.alerts import is_queue_alert
+from bot.slack.alerts import is_queue_alert, read_alert
 from bot.slack.api import Identity
 from bot.slack.incoming import from_message, has_evidence
 from tests import evidence
@@ -143,4 +143,5 @@ OTHER_ALERTS = {
 
 @pytest.mark.parametrize("name", [*QUEUE_ALERTS, *OTHER_ALERTS])
 def test_only_trouble_in_a_queue_is_a_queue_alert(name):
-    assert is_queue_alert(from_bot((QUEUE_ALERTS | OTHER_ALERTS)[name])) == (name in QUEUE_ALERTS)
+    message = {"ts": "1772442000.000100", **(QUEUE_ALERTS | OTHER_ALERTS)[name]}
+    assert is_queue_alert(read_alert(message), answer_to(from_bot(message))) == (name in QUEUE_ALERTS)
