@@ -10,6 +10,7 @@ from bot.cli.check import check
 from bot.cli.errors import Unusable
 from bot.settings.config import App, Config, load_config
 from bot.settings.environment import read_environment
+from bot.values import parse_scope_name
 
 _INSTALLED_COLLECTOR = "/usr/local/lib/queue-triage-collector.sh"
 
@@ -35,7 +36,7 @@ look.params += [option for option in check.params if option.name not in {"files"
 
 def _section(config: Config, app: str, environment: str | None) -> App:
     with_look = [one for one in config.all_apps if one.look]
-    matching = [one for one in config.apps_matching(app, environment) if one.look]
+    matching = [one for one in config.apps_matching(app, environment) if one.look and parse_scope_name(app)]
     if len(matching) == 1:
         return matching[0]
     if not with_look:

@@ -24,8 +24,9 @@ _FIXES = {
         "The collector is not on the server. Install what `queue-triage collector` prints, at that path."
     ),
     r"\bartisan\b|can't cd|\bcd: ": "That is the wrong folder. The collector must start in the one that holds artisan.",
+    "account is currently not available": "That user has no login shell. Give it one: usermod -s /bin/sh USER",
     "cannot be started": "Install that program where the bot runs, or give its full path.",
-    "printed nothing\\.$": "The command must pass its input on to sh: `docker exec` and `kubectl exec` need -i.",
+    r"printed nothing\.$": "The command must pass its input on to sh: `docker exec` and `kubectl exec` need -i.",
 }
 _TRY_IT = "As the bot's user, try it by hand: queue-triage collector | THE COMMAND"
 _UPDATE = "Replace the server's copy with what `queue-triage collector` prints."

@@ -64,5 +64,6 @@ def _problem(ran: Ran, *, has_started: bool) -> str:
         printed = "something other than the collector's output" if ran.output.strip() else "nothing"
         what = f"It printed {printed}" + (f", and exited with {ran.exit_code}." if ran.exit_code else ".")
     # Redacted before it is cut, so that no secret loses the name that gives it away.
-    last_words = " ".join(clean_text(ran.errors.decode(errors="replace")).strip().splitlines()[-2:])
+    said = ran.errors + (b"" if has_started else ran.output)
+    last_words = " ".join(clean_text(said.decode(errors="replace")).strip().splitlines()[-2:])
     return f"{what} It said: {shorten(last_words, _LONGEST_ERROR)}" if last_words else what
