@@ -49,8 +49,11 @@ class Conversation:
         return is_outage and any(answer.all_clear for answer in self.answers)
 
 
-def conversations() -> Iterator[Conversation]:
-    for case in sorted(path for group in ("captured", "silent") for path in (CASES / group).iterdir()):
+RUNS = sorted(path for group in ("captured", "silent") for path in (CASES / group).iterdir())
+
+
+def conversations(runs: list[Path] = RUNS) -> Iterator[Conversation]:
+    for case in runs:
         files = {path.name: path.read_text(encoding="utf-8") for path in sorted(case.iterdir())}
         label = json.loads(files.pop("expected.json"))
         for first in files:
@@ -80,8 +83,8 @@ def _reply(step: NextStep, files: dict[str, str]) -> str:
     return text.strip() or "no output"
 
 
-def run() -> list[Figure]:
-    held = list(conversations())
+def run(runs: list[Path] = RUNS) -> list[Figure]:
+    held = list(conversations(runs))
     settled = sum(one.is_settled for one in held)
     at_once = sum(one.answers[0].verdict in one.label["verdict"] for one in held)
     loops = sum(one.loops for one in held)

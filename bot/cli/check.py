@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from bot.classifier import pipeline
 from bot.cli.errors import NOT_FILED, Unusable
 from bot.cli.printing import Outcome, print_report
 from bot.cli.run import Run, read_run
@@ -46,6 +47,7 @@ def _value(flag: str, parse: Callable[[str], object], expected: str, meaning: st
 @_value("--environment", parse_scope_name, "a name such as production", "Its environment")
 @click.option("--message", default="", help="What you would have typed in Slack.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--explain", is_flag=True, help="Show which pattern, workload and rule gave each finding.")
 @click.option("--open-ticket", is_flag=True, help="Open the ticket, if the filing rules allow it.")
 @click.option("--file-anyway", is_flag=True, help="With --open-ticket: also where the evidence calls for none.")
 @click.option("--timeline", type=click.Path(dir_okay=False, path_type=Path), help="Draw the timeline into this PNG.")
@@ -53,6 +55,7 @@ def check(
     files: tuple[str, ...],
     message: str,
     as_json: bool,
+    explain: bool,
     open_ticket: bool,
     file_anyway: bool,
     timeline: Path | None,
@@ -84,11 +87,18 @@ def check(
         filing = {"status": assessment.decision.status, "missing": assessment.decision.missing, **asdict(outcome)}
         ticket, unreadable = {"title": title, "body": body}, [*map(asdict, run.unreadable)]
         extras = {"filing": filing, "ticket": ticket, "unreadable": unreadable, **asdict(assessment.scope)}
-        click.echo(json.dumps(assessment.answer.to_dict() | extras, indent=2))
+        explained = {"explanation": _explanation(run, assessment)} if explain else {}
+        click.echo(json.dumps(assessment.answer.to_dict() | extras | explained, indent=2))
     else:
         print_report(assessment, outcome, title, body)
+        if explain:
+            click.echo(f"\n{_explanation(run, assessment)}")
     if open_ticket and not outcome.is_filed:
         raise SystemExit(NOT_FILED)
+
+
+def _explanation(run: Run, assessment: Assessment) -> str:
+    return pipeline.explain(texts_of(named_apart(run.pieces)), **assessment.known_values)
 
 
 def _write_timeline(path: Path, run: Run, assessment: Assessment) -> None:

@@ -36,7 +36,7 @@ def quoted(text):
 
 
 def gist(answer):
-    findings = [(one.verdict, one.at, [cited.line for cited in one.evidence]) for one in answer.findings]
+    findings = [(one.verdict, one.last_at, [cited.line for cited in one.evidence]) for one in answer.findings]
     return answer.pool_summary, answer.facts, findings
 
 

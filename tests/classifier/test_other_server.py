@@ -4,7 +4,7 @@ import pytest
 
 from bot import classify
 from bot.classifier.condensing import condense
-from bot.classifier.rules.other_places import MOST_PLACES
+from bot.classifier.history.hosts import MOST_HOSTS
 
 STATUS = "supervisorctl status\nqueue:queue_00   {}\n"
 HEALTHY = STATUS.format("RUNNING   pid 5120, uptime 3:00:01")
@@ -72,7 +72,7 @@ def test_a_worker_that_came_back_in_the_log_needs_no_second_look():
     assert classify(conversation(log, FROM_WEB2)).pool == "up"
 
 
-def test_collector_of_another_environment_leads_to_the_one_that_was_out():
+def test_the_collector_of_another_environment_ends_no_outage():
     def collected(environment, status):
         return (
             f"=== queue-triage collector ===\nplace host=web1 env={environment} folder=/srv/shop\n"
@@ -81,7 +81,7 @@ def test_collector_of_another_environment_leads_to_the_one_that_was_out():
 
     out, running = "ERROR  Horizon is inactive.", "INFO  Horizon is running."
     answer = classify({"first": collected("production", out), "second": collected("staging", running)})
-    assert answer.next_step.ask.endswith("send fresh output taken in environment production.")
+    assert (answer.pool, answer.summary) == ("degraded", "In environment production: Horizon's workers are stopped.")
 
 
 def disk(used):
@@ -152,8 +152,8 @@ def test_jobs_that_finish_elsewhere_do_not_free_a_stuck_worker():
     assert ("trouble", 2) in [(line.source, line.line) for line in answer.evidence]
 
 
-@pytest.mark.parametrize(("servers", "all_clear"), [(MOST_PLACES, True), (MOST_PLACES + 1, False)])
+@pytest.mark.parametrize(("servers", "all_clear"), [(MOST_HOSTS, True), (MOST_HOSTS + 1, False)])
 def test_more_servers_than_are_judged_get_no_all_clear(servers, all_clear):
     answer = classify({"paste": "".join(healthy_on(f"web{n}", disk(10)) for n in range(servers))})
     assert answer.all_clear is all_clear
-    assert (f"{MOST_PLACES} servers at a time" in answer.summary) is not all_clear
+    assert (f"{MOST_HOSTS} servers at a time" in answer.summary) is not all_clear

@@ -12,4 +12,5 @@ PHP_FATAL = 255
 # A shell reports a child's signal as 128 plus its number.
 SIGINT = 130
 SIGKILL = 137
+SIGSEGV = 139
 SIGTERM = 143

@@ -90,6 +90,15 @@ class Manager:
     how_to_always_restart: str = "make the process manager restart a worker after every exit, also a clean one"
     how_to_start_at_boot: str = "make the process manager start the workers at boot"
 
+    @property
+    def only_lists(self) -> bool:
+        return self.is_witness
+
+    @property
+    def reports_every_server(self) -> bool:
+        """It keeps its status in the queue's store, as Horizon does."""
+        return self.is_witness and self.hides_exits
+
     def is_daemon(self, command_line: str) -> bool:
         """Whether the command line is the manager's own: its words come first, after any interpreter and path."""
         start = r"(?:\S*(?:python|sh)[\d.]* (?:-\w+ )*)?(?:\S*/)?"

@@ -8,6 +8,8 @@ from bot.classifier.events.configuration import Command
 from bot.classifier.events.event import Event, event_class
 from bot.classifier.events.manager import Manager
 
+_JUST_STARTED = 15 * 60
+
 
 @dataclass(frozen=True, slots=True)
 class ProcessName:
@@ -19,8 +21,6 @@ class ProcessName:
     """A second name that may tell what the process is for: its group, container or description."""
     is_named: bool = field(default=True, compare=False)
     """False for a stand-in, where an excerpt has lost the name."""
-    server: str = ""
-    """As in "on web1". It is set only where the program's latest status is from another place."""
 
 
 @event_class
@@ -139,6 +139,13 @@ class Status(ProcessEvent):
     """Its listing was asked for only some processes, and so replaces no other."""
     reason: str = ""
     """Why the workers are out, as a sentence without its full stop, where the state alone does not say it."""
+    kind: str = ""
+    """The kind of finding that goes with the reason."""
+
+    @property
+    def is_just_started(self) -> bool:
+        """A worker that has run for longer was not started in answer to the trouble."""
+        return self.reply or (self.uptime is not None and self.uptime <= _JUST_STARTED)
 
 
 @event_class
@@ -161,6 +168,8 @@ class ManagerSeen(ManagerEvent):
 @event_class
 class ManagerRestarted(ManagerEvent):
     """The manager itself stopped or started, so what it logged before no longer holds."""
+
+    is_stop: bool = False
 
 
 @event_class

@@ -1,9 +1,9 @@
-"""The prompts and headings that tell one server's output from another's, and production's from staging's."""
+"""The prompts and headings that tell whose output follows: which server's, environment's or program's."""
 
 import re
 from collections.abc import Mapping
 
-from bot.classifier.events.places import DATABASE, LOCAL, STORE, Place
+from bot.classifier.events.places import DATABASE, LOCAL, STORE, Heading, Place, lasting_name
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.shell import BARE_PROMPT
@@ -21,11 +21,16 @@ _NEEDS_THE_APP = regex(r"artisan|framework/")
 _IN_A_CONTAINER = regex(r"(?<!compose) exec ")
 _OTHER_FOLDER = regex(r"\bcd ([^\s;&'\"]++)|(?<![^\s'\"])([^\s'\"]+)/(?:artisan\b|storage/)")
 _RELEASE = regex(r"/(?:current|releases/[^/]++)/?$")
-_CONTAINER = regex(r"[0-9a-f]{12}|.+-[0-9a-f]{8,10}-\w{5}")
-"""A container's or pod's host name, which changes when it is replaced."""
 _ADDRESS = rf" (?:-h ?|--host[= ])(?!localhost|127\.){_NAME}"
-_SERVER_WORDS = ("web", "app", "worker", "server", "prod", "staging")
-_SERVER = rf"((?:{'|'.join(_SERVER_WORDS)})[a-z-]{{0,20}}\d[\w.-]{{0,60}}|prod(?:uction)?|staging)"
+_SERVER = regex(r"[A-Za-z][A-Za-z-]*+\d[\d-]*+(?:\.[\w.-]+)?(?<!\.log)|prod(?:uction)?|staging")
+"""A name with a number is taken for a server's. For any other, see `history/hosts.py`."""
+_USUAL_SERVERS = ("web", "app", "worker", "queue", "server", "prod", "staging")
+_LOG_TOOLS = ("tail", "cat", "grep", "less", "journalctl", "logs", "status", "artisan")
+_LOG_NAMED = regex(
+    r"(?:supervisorctl (?:-c \S++ )?tail|(?<= )logs)(?: (?:--tail|--since|-n|-c) \S++| -\S++)*+ (?:\S+[:/])?([\w.@-]++)"
+    r"|(?:journalctl .*?-f?u ?|systemctl status )([\w.@-]+?)(?:\.service)?(?= |$)"
+    r"|(?<![^\s/])([\w.@-]+\.(?:log|out|err)(?:\.\d++)?)(?= |$)"
+)
 
 
 def reads_places(
@@ -69,11 +74,7 @@ def _machine_and_folder(prompt: str, command: str) -> tuple[str, str, str]:
     if _IN_A_CONTAINER.search(command) or not _NEEDS_THE_APP.search(command):
         folder = ""
     alias = _SSH_TARGET.search(command)
-    return _lasting(host), alias[1] if alias else "", _RELEASE.sub("", folder)
-
-
-def _lasting(host: str) -> str:
-    return "" if _CONTAINER.fullmatch(host) else host
+    return lasting_name(host), alias[1] if alias else "", _RELEASE.sub("", folder)
 
 
 reads_places(FORMAT, "queue:monitor", "horizon:status", "tinker", "artisan down", "artisan up", "framework/down")
@@ -98,15 +99,31 @@ def other_database(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
+    r"^=== queue-triage server: ([\w.@/-]{1,120}) ===$",
+    "=== queue-triage server",
+    samples={"=== queue-triage server: web1 ===": Place},
+)
+def of_a_look(line: Line, match: Match) -> Events:
+    """The bot's own name for a server, which stays the same when the server's does not."""
+    line.notes["server"] = match[1]
+    yield Place(line, alias=match[1])
+
+
+@FORMAT.reads(
     r"^place host=(\S{0,120}) env=(\S{0,60}) folder=(.{1,400})",
     "place host=",
-    samples=["place host=web1 env=production folder=/var/www/shop/current"],
+    samples={"place host=web1 env=production folder=/var/www/shop/current": Place},
 )
 def of_the_collector(line: Line, match: Match) -> Events:
     # The collector prints its commands behind a bare `$`, and they do not end its place.
     line.notes.pop(_AFTER_A_PROMPT, None)
     targets = (("environment", match[2]),) if match[2] else ()
-    yield Place(line, _lasting(match[1]), folder=_RELEASE.sub("", match[3]), targets=targets)
+    yield Place(line, lasting_name(match[1]), line.notes.get("server", ""), _RELEASE.sub("", match[3]), targets)
+
+
+@FORMAT.reads(rf"^\[[\w.-]{{1,60}}@{_NAME}\]: ", "]: ", shares_line=True, samples={"[forge@web1]:  Killed": Place})
+def envoy_prefix(line: Line, match: Match) -> Events:
+    yield Place(line, alias=match[1])
 
 
 @FORMAT.reads(
@@ -117,14 +134,40 @@ def ansible_heading(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^[=#*>-]{{0,8}}+ ?{_SERVER} ?[:=#*<-]{{0,8}}$",
-    *(start + word for word in _SERVER_WORDS for start in ("\n", "= ", "# ", "- ")),
-    samples=["== web1 ==\nKilled", "staging:\nKilled"],
+    r"^(?:==> (?:\S{0,400}/)?([^\s/]{1,200}) <==|--- \S{0,400}/([^\s/]{1,200})|=== (?:step: .*|end of collector.*))$",
+    *("\n==> ", "\n--- ", "\n=== "),
+    shares_line=True,
+    samples={"==> storage/logs/billing.log <==": Heading, "--- /var/log/billing.log": Heading},
+)
+def log_heading(line: Line, match: Match) -> Events:
+    """As `tail` prints it above each of several files, and the collector."""
+    yield Heading(line, match[1] or match[2] or "", is_command=line.message.startswith("=== "))
+
+
+@FORMAT.reads(
+    rf"^{BARE_PROMPT} {{1,2}}(?=.{{0,200}}?\b(?:{'|'.join(_LOG_TOOLS)})\b)(.{{1,400}})",
+    *(f" {tool}" for tool in _LOG_TOOLS),
+    shares_line=True,
+    samples=dict.fromkeys(["$ docker logs --tail 50 shop-queue-1", "$ sudo journalctl -u billing"], Heading),
+)
+def log_command(line: Line, match: Match) -> Events:
+    named = _LOG_NAMED.search(match[1])
+    is_of_several = match[1].count(".log") > 1 or match[1].count(" -u") > 1
+    yield Heading(line, next(filter(None, named.groups())) if named and not is_of_several else "", is_command=True)
+
+
+@FORMAT.reads(
+    rf"^(?:[=#*>-]{{1,8}}+ ?{_NAME} ?[:=#*<-]{{0,8}}|{_NAME}:)$",
+    *("\n==", "\n#", "\n--", "\n**", *(f"\n{word}" for word in _USUAL_SERVERS)),
+    samples={"== web1 ==\nKilled": Place, "staging:\nKilled": Place, "== billing ==\nKilled": Heading},
 )
 def typed_heading(line: Line, match: Match) -> Events:
     """A name alone is a heading only with some mark beside it, and with output under it."""
-    if line.at is None and match[0] != match[1] and any(line.following(1)):
-        yield Place(line, alias=match[1])
+    if line.at is None and any(line.following(1)):
+        if match[1]:
+            yield Heading(line, match[1].strip("-"), is_typed=True)
+        if _SERVER.fullmatch(name := (match[1] or match[2]).strip("-")):
+            yield Place(line, alias=name)
 
 
 @FORMAT.reads(

@@ -22,7 +22,9 @@ def scaled_to_zero(settings: list[Setting], programs: list[Program], config: Con
         for name, count in {one.scope: one for one in counts}.items():
             if name and count.value == "0" and not _still_runs(name, programs, config, listing):
                 reason = f"The program {name} has {count.name}=0, so {manager.name} starts no worker for it"
-                found.append(_all_stopped(count.line, ProcessName(manager, f"{name}:*", name), reason))
+                found.append(
+                    _all_stopped(count.line, ProcessName(manager, f"{name}:*", name), reason, "zero_processes")
+                )
     return found
 
 
@@ -48,7 +50,7 @@ def gone_with_manager(
             continue
         reason = f"{manager.name} itself is not running, and no worker is left"
         for name in _names(manager, own, config):
-            yield _all_stopped(error or search.line, name, reason)
+            yield _all_stopped(error or search.line, name, reason, "manager_gone")
 
 
 def _has_answered_since(programs: list[Program], error: Line | None) -> bool:
@@ -63,7 +65,7 @@ def _names(manager: Manager, programs: list[Program], config: Config) -> list[Pr
     ]
 
 
-def _all_stopped(line: Line, name: ProcessName, reason: str) -> Process:
+def _all_stopped(line: Line, name: ProcessName, reason: str, kind: str) -> Process:
     """A stand-in for all of a program's processes."""
-    status = Status(line, name, State.STOPPED, workers=0, reason=reason)
+    status = Status(line, name, State.STOPPED, workers=0, reason=reason, kind=kind)
     return Process(name, statuses=[status], state=State.STOPPED, shown_by=status)

@@ -79,6 +79,7 @@ def only(values: Iterable[Value]) -> Value | None:
 class Config:
     def __init__(self, events: list[Event], given: Given) -> None:
         self.given = given
+        self._events = events = [one for one in events if isinstance(one, Command | Setting | JobTimedOut)]
         self.commands = list(dict.fromkeys(event for event in events if isinstance(event, Command)))
         if any(command.kind == "queue:listen" for command in self.commands):
             # queue:listen runs each job in a `--once` child, under its own clock.
@@ -97,6 +98,11 @@ class Config:
         self._worker_timeouts: dict[str | None, list[Value]] = {}
         self._once: dict[str | None, bool] = {}
         self._workers: dict[str | None, list[Command]] = {}
+
+    def without(self, programs: set[str]) -> "Config":
+        """As if those programs' commands were not shown."""
+        kept = [one for one in self._events if not (isinstance(one, Command) and one.program in programs)]
+        return Config(kept, self.given) if len(kept) < len(self._events) else self
 
     @property
     def setting_names(self) -> list[str]:
@@ -117,7 +123,7 @@ class Config:
 
     def _commands_of(self, program: str) -> list[Command]:
         own, loose = self._by_program.get(program, []), self._by_program.get(None, [])
-        if any(command.kind == "horizon" for command in own) or "horizon" in program.lower():
+        if any(command.kind == "horizon" for command in own) or (not own and "horizon" in program.lower()):
             return own + [command for command in loose if command.kind != "queue:work"]
         return own or loose
 

@@ -1,51 +1,133 @@
-"""Hosts: services and containers that run another process manager. A host can run while its workers do not."""
+"""Which server each line is from. An environment, a namespace or a container with its own workers counts as one."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import groupby
 
-from bot.classifier.events.configuration import Command
 from bot.classifier.events.event import Event
-from bot.classifier.events.manager import Manager
-from bot.classifier.events.processes import Exited, ListedProcess, ManagerUnreachable, State, Status
-from bot.classifier.events.remarks import Remark, Sign
-from bot.classifier.managers import MANAGERS
+from bot.classifier.events.places import Heading, Place, lasting_name
+from bot.classifier.events.processes import ProcessEvent, ProcessName, Started, State, Status
+from bot.classifier.history.headings import Headings
+from bot.classifier.text.line import Line
+
+MOST_HOSTS = 50
+"""Each is judged alone, which takes time."""
 
 
-def without_hosts(events: list[Event]) -> list[Event]:
-    """Drops a host's status from the pool. If the host is out, the manager in it is taken to be unreachable."""
-    commands = {event.line: event for event in events if isinstance(event, Command)}
-    return [
-        told
-        for event in events
-        for told in (_told_by(event, commands.get(event.line)) if isinstance(event, _OF_A_STATUS) else (event,))
-    ]
+@dataclass(eq=False)
+class Host:
+    places: list[Place]
+    """Every way in which the evidence names it."""
+    where: str = ""
+    """What tells it from the other hosts, as in "on web1". Empty for the only host."""
+
+    @property
+    def place(self) -> Place:
+        return reduce(Place.completed_by, self.places)
 
 
-_OF_A_STATUS = (Status, Exited, Command, ListedProcess)
+class Hosts:
+    def __init__(self, events: list[Event], lines: Iterable[Line]) -> None:
+        """`lines` are all that may have a host in their prefix."""
+        shown = [place for place in places_in(events) if not place.is_of_a_store] + _headings_of_servers(events)
+        self._above = Headings(sorted(shown, key=lambda place: place.line.arrival))
+        lines = list(lines)
+        self._prefixes: dict[Place | None, set[str]] = defaultdict(set)
+        for line in lines:
+            self._prefixes[self._above.above(line)].update(filter(None, [line.host]))
+        statuses = [event for event in events if isinstance(event, Status)]
+        self._restarted = {self.place_of(status.line) for status in statuses if status.is_just_started}
+        self._pids: dict[Place | None, set[object]] = defaultdict(set)
+        for event in events:
+            if isinstance(event, Started | Status) and event.pid:
+                self._pids[self.place_of(event.line)].add((event.process, event.pid))
+        self.all: list[Host] = []
+        self.left_out: Line | None = None
+        """A line of a host beyond `MOST_HOSTS`."""
+        places = dict.fromkeys(filter(None, map(self.place_of, lines)))
+        self._hosts = {place: self._join(place) for place in sorted(places, key=lambda one: -len(one.parts))}
+        for host in self.all if len(self.all) > 1 else ():
+            host.where = host.place.where_among([other.place for other in self.all])
+
+    def place_of(self, line: Line) -> Place | None:
+        """A syslog prefix counts where the prompt names no machine, or where the log is of several."""
+        above = self._above.above(line)
+        if lasting_name(line.host) and (not above or not above.machine or len(self._prefixes[above]) > 1):
+            return replace(above or Place(line), host=line.host, alias="")
+        return above or None
+
+    def of(self, line: Line) -> Host | None:
+        """None if the line may be from any."""
+        place = self.place_of(line)
+        return self._hosts.get(place) if place else None
+
+    def _join(self, place: Place) -> Host | None:
+        fitting = [host for host in self.all if all(self._may_be_one(place, other) for other in host.places)]
+        if len(fitting) == 1:
+            fitting[0].places.append(place)
+            return fitting[0]
+        if not fitting and len(self.all) < MOST_HOSTS:
+            self.all.append(Host([place]))
+            return self.all[-1]
+        self.left_out = self.left_out if fitting else place.line
+        return None
+
+    def _may_be_one(self, place: Place, other: Place) -> bool:
+        """`ssh prod` and the host ip-10-0-1-5 are taken for one by a shared pid, or by workers just started."""
+        is_linked = {place, other} & self._restarted or self._pids[place] & self._pids[other]
+        return not place.may_differ_from(other) or (bool(is_linked) and not place.differs_from(other))
+
+    def of_processes(self, events: list[ProcessEvent]) -> dict[int, list[Host]]:
+        """By each event's id, its hosts. A status with no prompt is from the only host that runs its program.
+
+        Where several do, it belongs to each that shows the program later. So it can end no trouble there.
+        """
+        last_shown: dict[str, dict[Host, tuple[int, int]]] = defaultdict(dict)
+        own = {id(event): self._of_process(event) for event in events}
+        for event in sorted(events, key=lambda event: event.line.arrival):
+            if event.process and (host := own[id(event)]):
+                last_shown[event.process.program][host] = event.line.arrival
+
+        def candidates(event: ProcessEvent) -> list[Host]:
+            if not event.process:
+                return self.all
+            shown = last_shown[event.process.program]
+            return [host for host, last in shown.items() if len(shown) == 1 or last > event.line.arrival]
+
+        return {id(event): [host] if (host := own[id(event)]) else candidates(event) for event in events}
+
+    def _of_process(self, event: ProcessEvent) -> Host | None:
+        """Horizon reports on all the servers of an environment at once."""
+        host = self.of(event.line)
+        if host and event.process and event.process.manager.reports_every_server and host.place.targets:
+            app = replace(host.place, host="", alias="")
+            return next(other for other in self.all if other.place.targets and not app.may_differ_from(other.place))
+        return host
 
 
-def manager_of_service(name: str | None) -> Manager | None:
-    return next((manager for manager in MANAGERS if name and manager.is_service(name)), None)
+def places_in(events: list[Event]) -> list[Place]:
+    """One command may name several tools, as in `docker exec app supervisorctl status`."""
+    on_each_line = groupby((event for event in events if isinstance(event, Place)), key=lambda place: place.line)
+    return [_merged(list(places)) for _, places in on_each_line]
 
 
-def _told_by(event: Status | Exited | Command | ListedProcess, command: Command | None) -> Iterator[Event]:
-    if isinstance(event, ListedProcess):
-        yield replace(event, service=None) if manager_of_service(event.service) else event
-    elif isinstance(event, Command):
-        if event.kind or not manager_of_service(event.program):
-            yield event
-    elif (
-        not event.process or not event.process.manager.runs_managers or (isinstance(event, Exited) and not event.recap)
-    ):
-        yield event
-    elif event.process.manager.is_init and (hosted := manager_of_service(event.process.name)):
-        is_gone = isinstance(event, Status) and event.state.out and hosted.daemon
-        yield ManagerUnreachable(event.line, hosted) if is_gone else Remark(event.line, Sign.UNSETTLING)
-    elif isinstance(event, Status) and event.state is State.RUNNING and command and _starts_a_manager(command):
-        yield Remark(event.line, Sign.UNSETTLING)
-    else:
-        yield event
+def _merged(places: list[Place]) -> Place:
+    merged = reduce(Place.completed_by, places)
+    return replace(merged, host="", alias="", folder="") if any(place.is_remote for place in places) else merged
 
 
-def _starts_a_manager(command: Command) -> bool:
-    return any(manager.daemon and manager.daemon in command.text for manager in MANAGERS)
+def _headings_of_servers(events: list[Event]) -> list[Place]:
+    """A typed heading may be any word. Those above different states of one process name servers.
+
+    A process that has just been started shows no second server, as under "before" and "after".
+    """
+    headings = Headings(event for event in events if isinstance(event, Heading))
+    above: dict[ProcessName | None, list[Heading]] = defaultdict(list)
+    for status in (event for event in events if isinstance(event, Status)):
+        heading = headings.above(status.line)
+        if heading and heading.is_typed and not (status.state is State.RUNNING and status.is_just_started):
+            above[status.process].append(heading)
+    names = {heading.name for alike in above.values() if len(set(alike)) > 1 for heading in alike}
+    return [Place(heading.line, alias=heading.name) for heading in headings.all if heading.name in names]

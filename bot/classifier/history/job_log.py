@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from bot.classifier.events.application import WRITER, JobRow, Row, Step
-from bot.classifier.text.line import Line, Source
+from bot.classifier.text.line import ANYONE, Line, Owner, Source
 from bot.classifier.text.stamps import NO_TIME, lacks_year, parse_duration
 
 SLACK = 5
@@ -16,7 +16,6 @@ SLACK = 5
 CROSSWISE_SLACK = 3 * SLACK
 """Near-ties can be paired crosswise several times over, which leaves an end further from its start."""
 _LONGEST_SPLICED_RUN = 30
-_READ_BY = "worker_output.row"
 
 
 @dataclass(slots=True, eq=False)
@@ -66,6 +65,7 @@ class Track:
 @dataclass(slots=True, eq=False)
 class JobLog:
     source: Source
+    owner: Owner = ANYONE
     tracks: dict[str, Track] = field(default_factory=dict)
     endings: list[Ending] = field(default_factory=list)
     orphans: list[Ending] = field(default_factory=list)
@@ -78,47 +78,39 @@ class JobLog:
     row_numbers: list[int] = field(default_factory=list)
     last_done: Row | None = None
     last_done_start: Row | None = None
-    origins: set[str] = field(default_factory=set)
-    """The containers that printed rows."""
     started_ids: set[str] = field(default_factory=set)
     zone_gap: float | None = None
+    """The seconds from a row's own stamp to the one that a log service put before it."""
+    shift: float = 0
+    """The seconds to add to every time above, which are as the rows print them."""
 
-    @property
-    def is_empty(self) -> bool:
-        return not self.row_times and not self.unreadable
+    @classmethod
+    def of(cls, source: Source, owner: Owner, rows: list[Row], zone_gap: float | None) -> "JobLog":
+        job_log = cls(source, owner, zone_gap=zone_gap)
+        job_log.add(rows)
+        job_log.close_spliced_runs()
+        return job_log
 
     @property
     def shows_starts(self) -> bool:
         return any(track.starts for track in self.tracks.values())
 
-    def add_event(self, event: JobRow, text: str) -> None:
-        line = event.line
-        self.origins.add(line.origin)
-        if line.at is not None and line.outer_at is not None:
-            self.zone_gap = line.outer_at - line.at
-        at = NO_TIME if line.at is None or lacks_year(line.at) else line.at // 1
-        writer = f"{WRITER}{line.pid or line.origin}" if line.origin else ""
-        row = Row(at, line.number, event.job, event.id or writer, event.took, event.step, line.origin, text)
-        if event.step in (Step.UNFINISHED, Step.SPLICED):
-            self.unreadable.append(row)
-        else:
-            self.add([row])
-
     def add(self, rows: list[Row]) -> None:
         """Runs for each of a million rows, so it is one loop."""
         tracks, started, done = self.tracks, Step.STARTED, Step.DONE
         for row in rows:
-            at, number, job, job_id, took, step, origin, _ = row
+            at, number, job, job_id, took, step, _, _ = row
             self.row_times.append(at)
             self.row_numbers.append(number)
-            if origin:
-                self.origins.add(origin)
             track = tracks.get(job) or tracks.setdefault(job, Track())
             if step is started:
                 track.open.append(row)
                 track.starts.append(at)
                 if job_id:
                     self.started_ids.add(job_id)
+                continue
+            if step is not done and step in (Step.UNFINISHED, Step.SPLICED):
+                self.unreadable.append(row)
                 continue
             seconds = _seconds(took) if took else None
             start = self._take_start(track.open, row, seconds) if track.open else None
@@ -162,12 +154,13 @@ class JobLog:
                 del open_rows[index - 1]
 
     def line(self, row: Row) -> Line:
-        at = None if row.at == NO_TIME else row.at
-        return Line(self.source, row.number, row.text, at=at, app_clock=True, origin=row.origin, read_by=_READ_BY)
+        at = None if row.at == NO_TIME else row.at + self.shift
+        line = Line(self.source, row.number, row.text, at=at, app_clock=True, origin=row.origin)
+        line.owner, line.read_by = self.owner, "worker_output.row"
+        return line
 
     def runs(self) -> Iterable[Run]:
         """Every run but those that finished in no time."""
-        self.close_spliced_runs()
         shows_starts = self.shows_starts
         unfinished = [] if shows_starts else [row for row in self.unreadable if row.step is Step.UNFINISHED]
         for row in (*unfinished, *(row for track in self.tracks.values() for row in track.open)):
@@ -176,6 +169,13 @@ class JobLog:
             ends_late = not shows_starts and end.took.endswith("ms")
             first = self.line(start) if start else None
             yield Run(end.job, first, self.line(end), end.step, seconds, _job_id(end), ends_late=ends_late)
+
+
+def as_row(event: JobRow, text: str) -> Row:
+    line = event.line
+    at = NO_TIME if line.at is None or lacks_year(line.at) else line.at // 1
+    writer = f"{WRITER}{line.pid or line.origin}" if line.origin else ""
+    return Row(at, line.number, event.job, event.id or writer, event.took, event.step, line.origin, text)
 
 
 def _job_id(row: Row) -> str | None:

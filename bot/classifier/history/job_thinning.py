@@ -4,12 +4,16 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
+from operator import attrgetter
 
 from bot.classifier.events.application import Row, Step
+from bot.classifier.events.event import Event
 from bot.classifier.history.job_log import Ending, JobLog, Span, Track
-from bot.classifier.history.keeping import MOST_OF_A_KIND, Record
+from bot.classifier.history.outputs import stem
+from bot.classifier.history.record_selection import MOST_OF_A_KIND, Record
 from bot.classifier.text.condensed import Excerpt, Kind, Marker
+from bot.classifier.text.line import Source
 from bot.classifier.text.stamps import NO_TIME, is_a_time
 
 _LONG_RUN = 60
@@ -21,16 +25,76 @@ _EXACT_SPANS = 200
 _MOST_JOB_CLASSES = 2000
 _LATEST_STARTS = 2000
 """Shared between the job classes. By them, an excerpt of the log's end is known to be one."""
+_MOST_WRITERS = 40
 _OPEN = "open run"
+
+
+class JobsByWriter:
+    """Thins each container's and each file's rows apart, so that one's finished jobs stay its own."""
+
+    def __init__(self, source: Source) -> None:
+        self.headings: dict[type, tuple[Event, list[Excerpt]]] = {}
+        """The latest line of each kind that says whose rows follow."""
+        self._source = source
+        self._writers: dict[object, JobThinning] = {}
+
+    def add(self, rows: list[Row], host: str = "") -> None:
+        above = tuple(event for event, _ in self.headings.values())
+        by_origin: dict[str, list[Row]] = {"": rows} if rows else {}
+        if any(map(attrgetter("origin"), rows)):
+            by_origin = {name: list(own) for name, own in groupby(sorted(rows, key=_writer), _writer)}
+        for origin, own in by_origin.items():
+            key = above, origin, host
+            if key not in self._writers and len(self._writers) >= _MOST_WRITERS:
+                key = (), "", ""
+            if key not in self._writers:
+                self._writers[key] = JobThinning(JobLog(self._source))
+            self._writers[key].add(own, [one for _, excerpts in self.headings.values() for one in excerpts])
+
+    def row_above(self, number: int) -> Marker | None:
+        return max(filter(None, (one.row_above(number) for one in self._writers.values())), default=None)
+
+    def take_ended_runs(self) -> list[Record]:
+        return [record for one in self._writers.values() for record in one.take_ended_runs()]
+
+    def replaceable_records(self) -> list[Record]:
+        return [record for one in self._writers.values() for record in one.replaceable_records()]
+
+    @property
+    def backlog(self) -> int:
+        return sum(one.backlog for one in self._writers.values())
+
+    def forget(self, kept: list[Record]) -> None:
+        for one in self._writers.values():
+            one.forget(kept)
+
+    def markers(self, kept: list[Record]) -> Iterator[Marker]:
+        for one in self._writers.values():
+            own = [record for record in kept if record.writer is one]
+            if own and len(self._writers) > 1:
+                yield Marker(Kind.WRITER, (own[0].order[1],))
+            yield from one.markers(own) if own else ()
+
+
+def _writer(row: Row) -> str:
+    """Without the number of a container or pod, so that one program's processes stay together."""
+    return stem(row.origin)
 
 
 class JobThinning:
     def __init__(self, job_log: JobLog) -> None:
         self.log = job_log
+        self._headings: dict[int, list[Excerpt]] = {}
+        """By the number of a row, the headings from there on."""
         self._longest: dict[str, Ending] = {}
         self._first_orphans: list[Ending] = []
         self._busy: list[Span] = []
         self._first_row: Marker | None = None
+
+    def add(self, rows: list[Row], headings: list[Excerpt]) -> None:
+        self.log.add(rows)
+        if headings != next(reversed(self._headings.values()), []):
+            self._headings[rows[0].number] = headings
 
     def row_above(self, number: int) -> Marker | None:
         """The last row above a line of the current block."""
@@ -47,12 +111,12 @@ class JobThinning:
         done_at = sorted(set(log.done_at) - {NO_TIME})
         self._busy += _bridged(zip(done_at, done_at, strict=True), 1)
         log.close_spliced_runs()
-        records = [_record(row.step, row.job, None, row) for row in log.unreadable]
+        records = [self._record(row.step, row.job, None, row) for row in log.unreadable]
         for ending in log.endings:
             end, seconds = ending.end, ending.seconds or 0
             if end.step is not Step.DONE or self._is_long(ending):
                 # By length too, so that a flood of quick failures does not push out the one that met its timeout.
-                records.append(_record(end.step, (end.job, int(seconds).bit_length()), ending.start, end))
+                records.append(self._record(end.step, (end.job, int(seconds).bit_length()), ending.start, end))
         log.endings, log.orphans, log.unreadable, log.done_at = [], [], [], []
         log.row_times, log.row_numbers = log.row_times[-1:], log.row_numbers[-1:]
         return records
@@ -70,17 +134,17 @@ class JobThinning:
         """How much is waiting for `forget`."""
         return len(self._busy) + len(self.log.started_ids) + sum(1 + len(one.open) for one in self.log.tracks.values())
 
-    def standing_records(self) -> Iterator[Record]:
+    def replaceable_records(self) -> Iterator[Record]:
         """Those that later rows may still replace."""
         for job, track in self.log.tracks.items():
-            yield from (_record(_OPEN, job, row, None) for row in track.open)
+            yield from (self._record(_OPEN, job, row, None) for row in track.open)
             if track.last_end:
-                yield _record("latest run", job, track.last_start, track.last_end)
+                yield self._record("latest run", job, track.last_start, track.last_end)
         for job, ending in self._longest.items():
-            yield _record("longest run", job, ending.start, ending.end)
-        yield from (_record("first ends", None, None, ending.end) for ending in self._first_orphans)
+            yield self._record("longest run", job, ending.start, ending.end)
+        yield from (self._record("first ends", None, None, ending.end) for ending in self._first_orphans)
         if self.log.last_done:
-            yield _record("last to finish", None, self.log.last_done_start, self.log.last_done)
+            yield self._record("last to finish", None, self.log.last_done_start, self.log.last_done)
 
     def forget(self, kept: list[Record]) -> None:
         """Lets go of the open runs that were not kept, and of the oldest job classes if there are too many."""
@@ -93,13 +157,11 @@ class JobThinning:
             log.tracks = {job: track for job, track in log.tracks.items() if track.open or job in latest}
             self._longest = {job: ending for job, ending in self._longest.items() if job in log.tracks}
         log.started_ids = {row.id for track in log.tracks.values() for row in track.open if row.id}
-        log.origins = set(sorted(log.origins)[:MOST_OF_A_KIND])
         self._busy = _joined(self._busy)
 
     def markers(self, kept: list[Record]) -> Iterator[Marker]:
         last_row = self.row_above(self.log.row_numbers[-1]) if self.log.row_numbers else None
         yield from filter(None, (self._first_row, last_row))
-        yield from (Marker(Kind.CONTAINER, name=origin) for origin in sorted(self.log.origins) if origin)
         if self._busy:
             yield Marker(Kind.FINISHED, _steps(at for span in self._busy for at in span))
         starts: dict[str, list[float]] = defaultdict(list)
@@ -110,30 +172,30 @@ class JobThinning:
             around = _starts_around(self.log.tracks[job], times, _LATEST_STARTS // len(starts))
             yield Marker(Kind.STARTED, _steps(around), job)
 
+    def _record(self, family: str, kind: object, start: Row | None, end: Row | None) -> Record:
+        shown = [row for row in (start, end) if row]
+        headings = next((one for number, one in reversed(self._headings.items()) if number <= shown[0].number), [])
+        excerpts = [*headings, *(Excerpt(row.number, row.text) for row in shown)]
+        order, count = (shown[-1].at, shown[-1].number), int(family is Step.FAILED)
+        return Record(family, (self, kind), order, excerpts, count, start, writer=self)
 
-def restore(job_log: JobLog, markers: list[Marker]) -> None:
-    """Gives the job log of a condensed log what the markers say about the rows that are left out."""
-    rows = set()
-    for kind, numbers, name in markers:
+
+def restore(job_logs: list[JobLog], markers: list[Marker]) -> None:
+    """Gives the job logs of a condensed log what its markers say about the rows that are left out."""
+    job_log = max(job_logs, key=lambda one: len(one.row_numbers), default=None)
+    for kind, numbers, name in markers if job_log else ():
         times = [float(at) for at in accumulate(numbers) if is_a_time(at)]
-        if kind is Kind.FINISHED:
+        if kind is Kind.WRITER:
+            job_log = next((one for one in job_logs if set(numbers) & set(one.row_numbers)), None)
+        elif job_log and kind is Kind.FINISHED:
             job_log.busy += map(Span, times[::2], times[1::2])
-        elif kind is Kind.STARTED and name in job_log.tracks:
+        elif job_log and kind is Kind.STARTED and name in job_log.tracks:
             shown = set(job_log.tracks[name].starts) - set(times)
             job_log.tracks[name].starts = array("d", sorted([*times, *shown]))
-        elif kind is Kind.ROW and len(numbers) == 2 and is_a_time(numbers[1]):
-            rows.add((numbers[0], float(numbers[1])))
-        elif kind is Kind.CONTAINER:
-            job_log.origins.add(name)
-    if rows:
-        every_row = sorted(rows | set(zip(job_log.row_numbers, job_log.row_times, strict=True)))
-        job_log.row_numbers, job_log.row_times = [number for number, _ in every_row], [at for _, at in every_row]
-
-
-def _record(family: str, kind: object, start: Row | None, end: Row | None) -> Record:
-    shown = [row for row in (start, end) if row]
-    excerpts = [Excerpt(row.number, row.text) for row in shown]
-    return Record(family, kind, (shown[-1].at, shown[-1].number), excerpts, int(family is Step.FAILED), start)
+        elif job_log and kind is Kind.ROW and len(numbers) == 2 and is_a_time(numbers[1]):
+            place = bisect_right(job_log.row_numbers, numbers[0])
+            job_log.row_numbers.insert(place, numbers[0])
+            job_log.row_times.insert(place, numbers[1])
 
 
 def _joined(spans: list[Span]) -> list[Span]:

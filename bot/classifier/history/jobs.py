@@ -1,65 +1,66 @@
-"""The jobs that all sources show together."""
+"""The jobs that several logs show together."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, chain
 from math import inf
-from operator import attrgetter
 
 from bot.classifier.events.application import Step
 from bot.classifier.history.job_log import CROSSWISE_SLACK, Ending, JobLog, Run, Span
 from bot.classifier.history.timeline import Timeline
-from bot.classifier.text.line import Line
+from bot.classifier.text.line import Line, Owner
 from bot.classifier.text.stamps import NO_TIME
 
 
 class Jobs:
-    def __init__(self, job_logs: list[JobLog]) -> None:
-        self.job_logs = [job_log for job_log in job_logs if not job_log.is_empty]
-        self.runs = _join(self.job_logs)
-        self.origins = {origin for job_log in self.job_logs for origin in job_log.origins if origin}
-        self.shift = 0.0
-        """Seconds from the application's clock to the process manager's."""
-        self._index()
+    def __init__(self, job_logs: list[JobLog], runs: list[Run]) -> None:
+        self.job_logs, self.runs = job_logs, runs
+        self.open = Timeline((run for run in runs if not run.end), started_at)
+        self.failed = Timeline((run for run in runs if run.outcome is Step.FAILED), ended_at)
+        self.released = Timeline((run for run in runs if run.outcome is Step.RELEASED), ended_at)
 
-    def move_clock(self, shift: float) -> None:
-        self.shift = shift
-        for line in (line for run in self.runs for line in run.lines):
-            line.at = line.at and line.at + shift
-        self._index()
+    @classmethod
+    def joined(cls, job_logs: list[JobLog]) -> "Jobs":
+        return cls(job_logs, _join(job_logs))
 
-    def _index(self) -> None:
-        self.open = Timeline((run for run in self.runs if not run.end), started_at)
-        self.failed = Timeline((run for run in self.runs if run.outcome is Step.FAILED), ended_at)
-        self.released = Timeline((run for run in self.runs if run.outcome is Step.RELEASED), ended_at)
+    def only(self, is_own: Callable[[Owner], bool]) -> "Jobs":
+        job_logs = [job_log for job_log in self.job_logs if is_own(job_log.owner)]
+        if job_logs == self.job_logs:
+            return self
+        return Jobs(job_logs, [run for run in self.runs if is_own(run.lines[0].owner)])
 
     @property
     def is_shown(self) -> bool:
         return bool(self.job_logs)
 
     @property
-    def span(self) -> tuple[float, float] | None:
-        """The first and last stamp of the rows."""
-        return self._span and (self._span[0] + self.shift, self._span[1] + self.shift)
+    def shift(self) -> float:
+        """The seconds that were added to the application's stamps, to put them on the process manager's clock."""
+        return self.job_logs[0].shift if self.job_logs else 0
 
     @cached_property
-    def _span(self) -> tuple[float, float] | None:
-        times = chain.from_iterable((*log.row_times, *(row.at for row in log.unreadable)) for log in self.job_logs)
-        dated = [at for at in times if at != NO_TIME]
-        return (min(dated), max(dated)) if dated else None
+    def span(self) -> Span | None:
+        """The first and last stamp of the rows."""
+        dated = [at + log.shift for log in self.job_logs for at in log.row_times if at != NO_TIME]
+        return Span(min(dated), max(dated)) if dated else None
 
     @cached_property
     def _busy(self) -> tuple[list[float], list[float]]:
         """When each span of finishing jobs begins, in order, and the latest end of any span up to it."""
-        spans = sorted(chain.from_iterable((*log.busy, *map(Span, log.done_at, log.done_at)) for log in self.job_logs))
-        return [span.first for span in spans], list(accumulate((span.last for span in spans), max))
+        spans = sorted(
+            (first + log.shift, last + log.shift)
+            for log in self.job_logs
+            for first, last in chain(log.busy, zip(log.done_at, log.done_at, strict=True))
+        )
+        return [first for first, _ in spans], list(accumulate((last for _, last in spans), max))
 
     def finished_between(self, first: float, last: float = inf) -> bool:
         """Whether a job finished in that span. Rows are stamped in whole seconds."""
         begins, ends = self._busy
-        index = bisect_right(begins, last - self.shift)
-        return index > 0 and first // 1 <= last and ends[index - 1] >= first // 1 - self.shift
+        index = bisect_right(begins, last)
+        return index > 0 and first // 1 <= last and ends[index - 1] >= first // 1
 
     def finished_after(self, line: Line) -> bool:
         if line.at is not None:
@@ -67,41 +68,42 @@ class Jobs:
         last = self.last_done
         return last is not None and last.source is line.source and last.number > line.number
 
+    def count_finished(self, since: float = NO_TIME) -> int | None:
+        """None for a long log, of whose finished jobs only the times are kept."""
+        if any(job_log.busy for job_log in self.job_logs):
+            return None
+        done: dict[Owner, int] = defaultdict(int)
+        for log in self.job_logs:
+            # Two logs of one owner may repeat each other.
+            done[log.owner] = max(done[log.owner], sum(at + log.shift >= since for at in log.done_at))
+        return sum(done.values())
+
     @cached_property
     def last_done(self) -> Line | None:
         lines = [job_log.line(job_log.last_done) for job_log in self.job_logs if job_log.last_done]
-        for line in lines:
-            line.at = line.at and line.at + self.shift
         return max(lines, key=lambda line: line.when, default=None)
 
     def starts_between(self, job: str, first: float, last: float) -> int:
-        tracks = (job_log.tracks.get(job) for job_log in self.job_logs)
         counts = (
-            bisect_right(track.starts, last - self.shift) - bisect_left(track.starts, first - self.shift)
-            for track in tracks
-            if track
+            bisect_right(track.starts, last - log.shift) - bisect_left(track.starts, first - log.shift)
+            for log in self.job_logs
+            if (track := log.tracks.get(job))
         )
         return max(counts, default=0)
 
     def ran_again(self, run: Run) -> bool:
         """Whether a later run of the same job class came to its end."""
-        tracks = (job_log.tracks.get(run.job) for job_log in self.job_logs)
-        starts = (track.last_start for track in tracks if track)
-        return any(start and start.at + self.shift > started_at(run) for start in starts)
+        tracks = ((log.tracks.get(run.job), log.shift) for log in self.job_logs)
+        return any(one and one.last_start and one.last_start.at + shift > started_at(run) for one, shift in tracks)
 
     def stamp_above(self, line: Line) -> tuple[int, float]:
         """The number and time of the last row above a line."""
-        for job_log in self.job_logs:
-            if job_log.source is line.source:
-                above = [(0, NO_TIME)]
-                if index := bisect_right(job_log.unreadable, line.number, key=attrgetter("number")):
-                    above.append((job_log.unreadable[index - 1].number, job_log.unreadable[index - 1].at))
-                if index := bisect_right(job_log.row_numbers, line.number):
-                    above.append((job_log.row_numbers[index - 1], job_log.row_times[index - 1]))
-                number, at = max(above)
-                if at != NO_TIME:
-                    return number, at + self.shift
-        return 0, NO_TIME
+        above = [(0, NO_TIME)]
+        for log in (log for log in self.job_logs if log.source is line.source):
+            index = bisect_right(log.row_numbers, line.number)
+            if index and log.row_times[index - 1] != NO_TIME:
+                above.append((log.row_numbers[index - 1], log.row_times[index - 1] + log.shift))
+        return max(above)
 
 
 def started_at(run: Run) -> float:
@@ -113,20 +115,24 @@ def ended_at(run: Run) -> float:
 
 
 def _join(job_logs: list[JobLog]) -> list[Run]:
-    """An excerpt may repeat part of a longer log, or end where another file goes on."""
+    """An excerpt may repeat part of a longer log, and then shares its owner. Or it ends where another file goes on."""
     if len(job_logs) == 1:
         return list(job_logs[0].runs())
-    job_logs = sorted(
-        job_logs, key=lambda job_log: (-max(job_log.row_times[-1:], default=NO_TIME), -len(job_log.row_times))
-    )
+    job_logs = sorted(job_logs, key=lambda job_log: (-job_log.row_times[-1], -len(job_log.row_times)))
     starts = {log: {(job, at) for job, track in log.tracks.items() for at in track.starts} for log in job_logs}
+    later = {
+        log: [one for one in job_logs[:place] if one.owner.may_be(log.owner)] for place, log in enumerate(job_logs)
+    }
+    copies = {log: [other for other in later[log] if _holds_the_end_of(starts[other], log)] for log in job_logs}
+    for job_log in job_logs:
+        for other in copies[job_log][:1]:
+            job_log.owner = other.owner = other.owner.completed_by(job_log.owner)
     runs: list[Run] = []
-    for place, job_log in enumerate(job_logs):
-        repeated = [other for other in job_logs[:place] if _holds_the_end_of(starts[other], job_log)]
-        ends = [ending for other in job_logs[:place] if other not in repeated for ending in other.orphans]
-        later_ends = _by_job(ends, after=job_log.row_times[-1] if job_log.row_times else inf)
+    for job_log in job_logs:
+        ends = [ending for other in later[job_log] if other not in copies[job_log] for ending in other.orphans]
+        later_ends = _by_job(ends, after=job_log.row_times[-1])
         for run in job_log.runs():
-            if run.start and any((run.job, run.start.when) in starts[other] for other in repeated):
+            if run.start and any((run.job, run.start.when - job_log.shift) in starts[one] for one in copies[job_log]):
                 continue
             if not run.end and later_ends[run.job]:
                 later_ends[run.job].pop()

@@ -50,6 +50,14 @@ class Listing:
         self._by_pid = {row.pid: row for row in rows if not self._is_outdated(row, last_source)}
         self.workers = [row for row in self._by_pid.values() if row.is_worker]
 
+    @classmethod
+    def together(cls, listings: list["Listing"]) -> "Listing":
+        """Those of several hosts, none of which outdates another."""
+        whole = cls([], [search for listing in listings for search in listing._searches])
+        whole._by_pid = {pid: row for listing in listings for pid, row in listing._by_pid.items()}
+        whole.workers = [row for listing in listings for row in listing.workers]
+        return whole
+
     def _is_outdated(self, row: ListedProcess, last_source: int) -> bool:
         if row.is_worker and row.line.source.arrival < last_source:
             return True

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile, pairwise
+from itertools import pairwise, takewhile
 
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
@@ -22,9 +22,9 @@ from bot.classifier.events.processes import (
     StopAsked,
     StopDeadline,
 )
+from bot.classifier.history.hosts import Host
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import NO_TIME
-from bot.classifier.verdicts import Verdict
 
 SHORT_LIFE = 12
 """About ten seconds, and the second or two that a manager may take to notice."""
@@ -58,8 +58,6 @@ class Death:
     """The manager had counted the start as a success."""
     deadline: StopDeadline | None = None
     respawn: Started | None = None
-    verdict: Verdict | None = None
-    """Set by the first rule that explains it, so that no other does."""
     code_is_hidden: bool = False
     """The exit status is that of a shell around the worker, which does not pass the worker's own on."""
 
@@ -103,6 +101,7 @@ class Process:
     """The line that gives the state."""
     start: Started | None = None
     """The start of the present life."""
+    host: Host | None = None
 
     @property
     def status(self) -> Status | None:
@@ -124,6 +123,24 @@ class Process:
         same_life = self.start and self.start.pid and self.start.pid == self.status.pid
         since = self.start.line.at if self.start and same_life else self.status.line.at
         return since and since + self.uptime
+
+    def running_since(self, now: float | None) -> float | None:
+        """The earliest that its present life can have begun, if that has lasted. `now` is no later than its status."""
+        if self.state is not State.RUNNING or (self.uptime is not None and self.uptime <= 2 * SHORT_LIFE):
+            return None
+        if self.uptime is not None:
+            return (self.seen_at or now or 0) - self.uptime
+        start = self.start and self.start.line.at
+        return start if start and now and now - start > 2 * SHORT_LIFE else None
+
+    @property
+    def may_be_on_two_servers(self) -> bool:
+        """A shell loop over servers prints a process as out and then as long running, with no prompt between."""
+        last = self.status
+        if not last or not last.uptime or last.is_just_started or last.line.at:
+            return False
+        earlier = takewhile(lambda status: not status.reply, reversed(self.statuses))
+        return any(one.state.out and one.line.output == last.line.output for one in earlier)
 
     def retire(self) -> None:
         """Takes the process out of the pool's count, and keeps its past."""
@@ -153,19 +170,23 @@ def follow(events: list[ProcessEvent], sections: set[str | None], restarts: list
     return sorted(processes, key=lambda process: (process.name.program, process.name.name))
 
 
+def full_names(events: list[ProcessEvent], sections: set[str | None]) -> dict[ProcessName, ProcessName]:
+    """Each process's name with its group, which only some lines show. A group that has a section is the program."""
+    names: dict[ProcessName, ProcessName] = {}
+    for name in (event.process for event in events if event.process):
+        if name.group or name not in names:
+            is_renamed = name.group in sections and name.program not in sections
+            names[name] = replace(name, program=name.group) if is_renamed else name
+    return names
+
+
 def _sort_into_processes(events: list[ProcessEvent], sections: set[str | None]) -> list[Process]:
-    processes: dict[ProcessName, Process] = {}
+    processes = {key: Process(name) for key, name in full_names(events, sections).items()}
     for event in events:
-        if not event.process:
-            continue
-        process = processes.get(event.process) or processes.setdefault(event.process, Process(event.process))
-        if event.process.group:
-            is_renamed = event.process.group in sections and event.process.program not in sections
-            process.name = replace(event.process, program=event.process.group) if is_renamed else event.process
-        if isinstance(event, Status):
-            process.statuses.append(event)
-        else:
-            process.log.append(event)
+        if event.process and isinstance(event, Status):
+            processes[event.process].statuses.append(event)
+        elif event.process:
+            processes[event.process].log.append(event)
     return list(processes.values())
 
 
@@ -190,7 +211,8 @@ def _apply_status(process: Process) -> None:
     process.shown_by = status
     if stays_fatal and status.state is State.EXITED:
         return
-    process.state = State.UNSURE if _is_new_at_every_look(process.statuses) else status.state
+    is_doubtful = _is_new_at_every_look(process.statuses) or process.may_be_on_two_servers
+    process.state = State.UNSURE if is_doubtful else status.state
 
 
 def _is_new_at_every_look(statuses: list[Status]) -> bool:
@@ -303,21 +325,25 @@ def _log_ends_the_process(status: Status, process: Process, last: ProcessEvent) 
 
 
 def _retire_replaced(processes: list[Process]) -> None:
-    """Only the latest listing counts. A replaced pod or pid has a new name, so its old row would otherwise stay."""
-    listed: dict[tuple[str, str], list[tuple[Line, Process]]] = defaultdict(list)
+    """A replaced pod or pid has a new name. So a process is gone if a later, whole listing of its program lacks it."""
+    rows: dict[str, list[Line]] = defaultdict(list)
     for process in processes:
-        if process.status and process.status.listed:
-            listed[process.name.program, process.name.server].append((process.status.line, process))
-    for rows in listed.values():
-        rows.sort(key=lambda row: row[0].arrival, reverse=True)
-        from_a_whole = list(dropwhile(lambda row: row[1].status and row[1].status.is_of_a_part, rows))
-        below, replaced = (from_a_whole or rows)[0][0], False
-        for line, process in from_a_whole:
-            is_apart = below.number - line.number > _ROWS_APART and not process.name.manager.scatters_rows
-            replaced = replaced or line.source is not below.source or is_apart
-            if replaced:
-                process.retire()
-            below = line
+        rows[process.name.program] += [one.line for one in process.statuses if one.listed and not one.is_of_a_part]
+    scattered = {process.name.program for process in processes if process.name.manager.scatters_rows}
+    tops = {name: _top_of_the_last_listing(own, scatters=name in scattered) for name, own in rows.items() if own}
+    for process in processes:
+        last = max(event.line.arrival for event in (*process.log, *process.statuses))
+        if (top := tops.get(process.name.program)) and last < top.arrival:
+            process.retire()
+
+
+def _top_of_the_last_listing(rows: list[Line], *, scatters: bool) -> Line:
+    top, *earlier = sorted(rows, key=lambda row: row.arrival, reverse=True)
+    for row in earlier:
+        if row.source is not top.source or (top.number - row.number > _ROWS_APART and not scatters):
+            break
+        top = row
+    return top
 
 
 def _retire_removed(supervised: list[Process], restarted: dict[Manager, float]) -> None:

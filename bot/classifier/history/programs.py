@@ -50,8 +50,8 @@ class Program:
         return self.manager.is_witness
 
 
-def group(processes: list[Process], config: Config, origins: set[str], shows_work: bool) -> list[Program]:
-    """`origins` are the containers that printed worker output."""
+def group(processes: list[Process], config: Config, writers: set[str], shows_work: bool) -> list[Program]:
+    """`writers` are the programs that printed job rows."""
     programs: dict[tuple[Manager, str], Program] = {}
     for process in processes:
         key = process.name.manager, process.name.program
@@ -60,7 +60,10 @@ def group(processes: list[Process], config: Config, origins: set[str], shows_wor
     for command in config.commands:
         commands.setdefault(command.program, []).append(command)
     for program in programs.values():
-        program.role = _role(program, commands.get(program.name, []), config.given.program, origins)
+        program.role = _role(program, commands.get(program.name, []), config.given.program, writers)
+        if program.role is Role.UNCLEAR and any(one.scope == program.name for one in config.settings("role")):
+            # A person has answered that it is no queue worker.
+            program.role = Role.OTHER
     candidates = [program for program in programs.values() if program.role is not Role.OTHER and not program.is_witness]
     runs_another_command = candidates and any("artisan" in one.text for one in commands.get(candidates[0].name, []))
     if (
@@ -72,6 +75,22 @@ def group(processes: list[Process], config: Config, origins: set[str], shows_wor
     return list(programs.values())
 
 
+def across_hosts(programs: list[Program]) -> list[Program]:
+    """One for each name, with its processes on every host."""
+    alike: dict[tuple[Manager, str], list[Program]] = {}
+    for program in programs:
+        alike.setdefault((program.manager, program.name), []).append(program)
+    return [
+        Program(
+            name,
+            [process for program in own for process in program.processes],
+            min((program.role for program in own), key=list(Role).index),
+            all(program.is_orphaned for program in own),
+        )
+        for (_, name), own in alike.items()
+    ]
+
+
 def is_other(name: str) -> bool:
     """Whether the name alone shows that this is no queue worker."""
     says_queue = _QUEUE_WORDS.search(re.sub("(?i)cron-?job", "", name))
@@ -79,10 +98,10 @@ def is_other(name: str) -> bool:
     return bool(_NEVER_A_PROGRAM.search(name) or (says_other and not says_queue))
 
 
-def _role(program: Program, commands: list[Command], named: str | None, origins: set[str]) -> Role:
+def _role(program: Program, commands: list[Command], named: str | None, writers: set[str]) -> Role:
     names = {program.name, *(name for process in program.processes for name in (process.name.name, process.name.group))}
     is_named = named is not None and re.sub(r":.*|\.service$", "", named) in names
-    if program.is_witness or is_named or names & origins or any(command.kind for command in commands):
+    if program.is_witness or is_named or program.name in writers or any(command.kind for command in commands):
         return Role.QUEUE
     texts = [command.text for command in commands]
     if is_other(program.name) or any(_OTHER_COMMANDS.search(text) or _OTHER_WORKERS.search(text) for text in texts):

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from bot.classifier.events.application import JobEvent, JobRow, StrayError
+from bot.classifier.events.application import JobEvent, JobRow, Row, StrayError
 from bot.classifier.events.event import Event
-from bot.classifier.history.job_log import JobLog
-from bot.classifier.history.job_thinning import restore
+from bot.classifier.history.job_log import JobLog, as_row
 from bot.classifier.history.thinning import is_huge, thin
 from bot.classifier.scanner import Scanner, Searched, Stretch
 from bot.classifier.text.blocks import blocks
 from bot.classifier.text.condensed import Condensed, Kind, Marker, is_condensed
-from bot.classifier.text.line import Source
+from bot.classifier.text.line import ANYONE, Line, Source
 from bot.classifier.text.line_marks import take_marks
 from bot.classifier.text.passage import clean
 from bot.lazy_regex import regex
@@ -21,13 +20,25 @@ _SAMPLED_CHARACTERS = 2000
 
 
 class Contents(NamedTuple):
+    source: Source
     events: list[Event]
-    """In the order of their lines."""
-    job_log: JobLog
+    """In the order of their lines, as are the rows."""
+    rows: list[Row]
+    row_lines: dict[int, Line]
+    """By number, the lines of the rows that were not read in bulk. Only those can have a stamp or pid before them."""
+    markers: list[Marker]
 
     @property
     def is_evidence(self) -> bool:
-        return any(not isinstance(event, StrayError) for event in self.events) or not self.job_log.is_empty
+        return bool(self.rows) or any(event.is_evidence for event in self.events)
+
+    @property
+    def job_log(self) -> JobLog:
+        return JobLog.of(self.source, ANYONE, self.rows, None)
+
+    def lines_of_rows(self) -> list[Line]:
+        known, source = self.row_lines, self.source
+        return [known.get(row.number) or Line(source, row.number, row.text, origin=row.origin) for row in self.rows]
 
 
 def looks_like_output(text: str) -> bool:
@@ -47,16 +58,22 @@ def read_all(sources: Mapping[str, str]) -> list[Contents]:
 
 
 def _what_was_read(contents: Contents) -> tuple[list[str], list[float]]:
-    return [one.line.text for one in contents.events if not isinstance(one, StrayError)], contents.job_log.row_times
+    return [one.line.text for one in contents.events if one.is_evidence], [row.at for row in contents.rows]
+
+
+def unrecognised_replies(texts: list[str], readings: list[Contents]) -> list[Source]:
+    """Output that was pasted after the first evidence, and in which no format found any. It may be an empty file."""
+    first = min((one.source.arrival for one in readings if one.is_evidence), default=len(texts))
+    unread = (one.source for one in readings if not one.is_evidence)
+    later = ((source, texts[source.arrival]) for source in unread if source.arrival > first)
+    return [source for source, text in later if not text or text.isspace() or looks_like_output(text)]
 
 
 def read(source: Source, text: str, searched: Searched | None = None) -> Contents:
     log = as_condensed(text)
-    contents = collect(source, scan(source, log, searched))
-    restore(contents.job_log, log.markers)
     source.repeats_left_out = sum(sum(one.numbers) for one in log.markers if one.kind is Kind.LEFT_OUT)
     source.totals = {one.numbers[0]: one.numbers[-1] for one in log.markers if one.kind is Kind.ALIKE and one.numbers}
-    return contents
+    return collect(source, scan(source, log, searched))._replace(markers=log.markers)
 
 
 def as_condensed(text: str) -> Condensed:
@@ -72,17 +89,18 @@ def scan(source: Source, log: Condensed, searched: Searched | None = None) -> It
 
 def collect(source: Source, stretches: Iterable[Stretch]) -> Contents:
     events: list[Event] = []
-    job_log = JobLog(source)
+    rows: list[Row] = []
+    row_lines = {}
     for stretch in stretches:
-        if stretch.rows:
-            job_log.add(stretch.rows)
+        rows += stretch.rows
         for event in (event for reading in stretch.readings for event in reading.events):
             if isinstance(event, JobRow):
                 # With its line end, as a row that is matched in bulk has it.
-                job_log.add_event(event, f"{event.line.text}\n")
+                rows.append(as_row(event, f"{event.line.text}\n"))
+                row_lines[event.line.number] = event.line
             else:
                 events.append(event)
-    return Contents(_without_older_strays(events), job_log)
+    return Contents(source, _without_older_strays(events), rows, row_lines, [])
 
 
 def _without_older_strays(events: list[Event]) -> list[Event]:

@@ -11,10 +11,11 @@ from operator import attrgetter
 
 from bot.classifier.events.application import Error, JobEvent, JobRow, StrayError
 from bot.classifier.events.event import Event
+from bot.classifier.events.places import Heading, Place
 from bot.classifier.events.processes import Exited, Lasted, ProcessName, Started, StopAsked
-from bot.classifier.history.job_log import JobLog
-from bot.classifier.history.job_thinning import JobThinning
-from bot.classifier.history.keeping import Record, keep_latest
+from bot.classifier.history.job_log import as_row
+from bot.classifier.history.job_thinning import JobsByWriter
+from bot.classifier.history.record_selection import Record, keep_latest
 from bot.classifier.scanner import Entry, Reading, Scanner
 from bot.classifier.text.condensed import Condensed, Excerpt, Kind, Marker, is_condensed
 from bot.classifier.text.line import Source
@@ -96,7 +97,7 @@ class _FloodScanner(Scanner):
 class _Thinning:
     def __init__(self) -> None:
         self.scanner = _FloodScanner(Source("", 0))
-        self._jobs = JobThinning(JobLog(self.scanner.source))
+        self._jobs = JobsByWriter(self.scanner.source)
         self._records: list[Record] = []
         self._lives: dict[ProcessName, _Lives] = defaultdict(_Lives)
         self._last_stray: list[Record] = []
@@ -109,7 +110,7 @@ class _Thinning:
     def read(self, block: Excerpt) -> None:
         text, lines = take_marks(clean(block.text), block.number, self._cited_as), None
         for stretch in self.scanner.scan(text, block.number):
-            self._jobs.log.add(stretch.rows)
+            self._jobs.add(stretch.rows)
             if stretch.readings:
                 lines = lines or _Lines(block.number, text)
                 lines.job_rows = {one.line.number for one in stretch.readings if _is_job_row(one)}
@@ -137,14 +138,17 @@ class _Thinning:
                 self._records += self._lives[event.process].add(event, order, excerpts)
             elif isinstance(event, JobRow):
                 text = excerpts[0].text if excerpts[0].number == line.number else line.text
-                self._jobs.log.add_event(event, _without_its_middle(text))
+                self._jobs.add([as_row(event, _without_its_middle(text))], line.host)
+            elif isinstance(event, Heading | Place):
+                self._jobs.headings[type(event)] = event, excerpts
+                self._keep(Record(type(event), _kind_of(event), order, excerpts))
             elif isinstance(event, StrayError):
                 self._last_stray = [Record("stray error", None, order, excerpts)]
             else:
                 count = 1 + self.scanner.unread_like.get(line.number, 0) if isinstance(event, JobEvent | Exited) else 0
                 family = event.fault if isinstance(event, Error) else type(event)
                 self._keep(Record(family, _kind_of(event), order, excerpts, count, row_above=row_above))
-        if line.at is not None and reading.events and not isinstance(reading.events[0], JobRow | StrayError):
+        if line.at is not None and reading.events and reading.events[0].is_evidence and not _is_job_row(reading):
             self._last_dated = excerpts
 
     def _keep(self, record: Record) -> None:
@@ -157,13 +161,13 @@ class _Thinning:
     def _thin(self) -> list[Record]:
         """Gives what would be kept if the log ended here."""
         present_lives = {name: lives.present(name) for name, lives in self._lives.items()}
-        standing = {*self._jobs.standing_records(), *present_lives.values(), *self._last_stray}
-        kept = keep_latest([*self._records, *sorted(standing, key=lambda one: (one.order, str(one.family)))])
-        self._records = [record for record in kept if record not in standing]
-        for name in present_lives.keys() - {record.kind for record in kept if record in standing}:
+        replaceable = {*self._jobs.replaceable_records(), *present_lives.values(), *self._last_stray}
+        kept = keep_latest([*self._records, *sorted(replaceable, key=lambda one: (one.order, str(one.family)))])
+        self._records = [record for record in kept if record not in replaceable]
+        for name in present_lives.keys() - {record.kind for record in kept if record in replaceable}:
             del self._lives[name]
         self._jobs.forget(kept)
-        self._forget_marks([*kept, *standing])
+        self._forget_marks([*kept, *replaceable])
         self._blocks_since_thinning = 0
         if len(self.scanner.source.notes) > _THIN_AFTER_RECORDS:
             self.scanner.source.notes.clear()

@@ -7,12 +7,16 @@ from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited, ProcessEvent, Started
 from bot.classifier.events.queues import Clock
 from bot.classifier.history.config import DEFAULT_TIMEOUT, Config
+from bot.classifier.history.job_log import JobLog
 from bot.classifier.history.jobs import Jobs, ended_at, started_at
 from bot.classifier.history.timeline import Timeline
 from bot.classifier.text.line import Line, Source
 from bot.classifier.text.stamps import DAY, NO_TIME, from_unix, in_year_of, lacks_year
+from bot.lazy_regex import regex
 
 _HOUR = 3600
+_PRINTED_OFFSET = regex(r"(\d\d):(\d\d):(\d\d)(?:[.,]\d{1,9})? ?(?:Z\b|UTC|([+-])([01]\d):?(\d\d))")
+_STAMP_WITHIN = 600
 _NEPAL = 5 * _HOUR + 45 * 60
 _ZONE_GAPS = sorted({*range(-14 * _HOUR, 14 * _HOUR + 1, _HOUR // 2), -_NEPAL, _NEPAL}, key=lambda gap: (abs(gap), gap))
 _DEADLY = (Fault.PHP_MEMORY, Fault.PROCESS_CLOCK, Fault.EXECUTION_TIME, Fault.HORIZON_MEMORY)
@@ -40,31 +44,63 @@ class _Votes(NamedTuple):
     after_a_slow_failure: int
 
 
-def settle(events: list[Event], jobs: Jobs, config: Config) -> bool:
-    """Gives lines their year, zone and nearest stamp. Tells whether the evidence shows how the two clocks relate."""
+def apply_years_and_offsets(events: list[Event], job_logs: list[JobLog]) -> None:
+    """Gives syslog's stamps a year, and moves each stamp that prints its UTC offset to its server's zone."""
+    dated = [line for line in dict.fromkeys(event.line for event in events) if line.at is not None]
+    reference = max([*(line.when for line in dated), *(max(log.row_times) for log in job_logs)], default=0)
+    for line in dated:
+        if lacks_year(line.when):
+            line.at = in_year_of(line.when, reference)
+    offsets = {line: offset for line in dated if not line.app_clock and (offset := _offset(line)) is not None}
+    # Docker and Kubernetes print UTC wherever they run, so any other offset is the server's own.
+    zones = {line.owner.host: offsets[line] for line in sorted(offsets, key=lambda line: offsets[line] != 0)}
+    for line, offset in offsets.items():
+        line.utc_offset = zones[line.owner.host]
+        line.at = line.when + line.utc_offset - offset
+        line.outer_at = line.outer_at and line.outer_at + line.utc_offset - offset
+
+
+def _offset(line: Line) -> int | None:
+    """The seconds east of UTC that stand behind the line's stamp."""
+    for found in _PRINTED_OFFSET.finditer(line.text[:_STAMP_WITHIN]):
+        hour, minute, second, sign, hours, minutes = found.groups()
+        if int(hour) * _HOUR + int(minute) * 60 + int(second) == line.when % DAY // 1:
+            return int(f"{sign}1") * (int(hours) * _HOUR + int(minutes) * 60) if sign else 0
+    return None
+
+
+def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
+    """Puts the application's lines on the server's clock. Tells whether the evidence shows how the two relate."""
     lines = list(dict.fromkeys(event.line for event in events))
-    dated = [line for line in lines if line.at is not None]
-    _supply_year(dated, jobs)
+    # An error that is tied to no worker must not move the clocks.
+    events = [event for event in events if event.is_evidence]
+    dated = [line for line in dict.fromkeys(event.line for event in events) if line.at is not None]
+    jobs = Jobs.joined(job_logs)
     shift = _gap_between_clocks(events)
+    if shift is None:
+        shift = _gap_between_offsets(dated, jobs)
     if shift is None:
         shift = _gap_on_one_line(dated, jobs)
     if shift is None:
         shift = _gap_between_logs(events, jobs, config)
-    if shift:
-        jobs.move_clock(shift)
-        for line in dated:
-            if line.app_clock:
-                line.at = line.when + shift
+    for job_log in job_logs:
+        job_log.shift = shift or 0
+    for line in lines:
+        if shift and line.at and line.app_clock:
+            line.at += shift
+    jobs = Jobs(job_logs, [])
     _carry_stamps(lines, jobs)
     _place_loose_exits(events, jobs)
     return shift is not None
 
 
-def _supply_year(dated: list[Line], jobs: Jobs) -> None:
-    reference = max([*(line.when for line in dated), *(jobs.span or ())], default=0)
-    for line in dated:
-        if lacks_year(line.when):
-            line.at = in_year_of(line.when, reference)
+def _gap_between_offsets(dated: list[Line], jobs: Jobs) -> float | None:
+    """Where the process manager and the application both print their offset, as JSON logs do."""
+    server = next((line.utc_offset for line in dated if line.utc_offset is not None), None)
+    written = [*(line for line in dated if line.app_clock), *(run.lines[0] for run in jobs.runs[:1])]
+    offsets = set(map(_offset, written))
+    app = offsets.pop() if len(offsets) == 1 else None
+    return None if server is None or app is None or any(line.outer_at for line in written) else server - app
 
 
 def _carry_stamps(lines: list[Line], jobs: Jobs) -> None:

@@ -1,6 +1,7 @@
 """Docker and Compose: `ps`, `inspect`, `events`, the daemon's log and the output of `up`."""
 
 import re
+from dataclasses import replace
 from shlex import quote
 
 from bot.classifier.events.configuration import Setting
@@ -62,6 +63,7 @@ FORMAT = Format(
 
 _NAME = r"[A-Za-z0-9][\w.-]{0,120}+"
 _AGE = r"(?:\d{1,4} (?:second|minute|hour|day|week|month|year)s?|About an? \w{4,6}|Less than a second)"
+_UNHEALTHY = "the container runs, but fails its health check, which may be the web image's and mean nothing"
 _STATES = {
     "running": State.RUNNING,
     "up": State.RUNNING,
@@ -109,7 +111,22 @@ def container_row(line: Line, match: Match) -> Events:
     status = number(match["status"] or match["code"])
     if match["ended"] or status is not None:
         yield Exited(line, process, status, recap=True)
-    yield _snapshot(line, process, state, status, parse_duration(match["age"] or "") or None)
+    row = _snapshot(line, process, state, status, parse_duration(match["age"] or "") or None)
+    reason = _UNHEALTHY if match["health"] == " (unhealthy)" else ""
+    yield replace(row, reason=reason, listed=line.notes.get("containers") == "all")
+
+
+@FORMAT.reads(
+    r"docker(?:[ -]compose| container)? (?:ps|ls)((?: .{0,200})?)$",
+    *(" ps", " ls"),
+    shares_line=True,
+    samples={"$ docker compose ps -a": None},
+)
+def list_command(line: Line, match: Match) -> Events:
+    """Without `-a`, a container that is not listed may have exited. With a filter or a name, it may be left out."""
+    is_whole = re.fullmatch(r"(?: (?:-a|--all|--no-trunc))+", match[1]) and match[1] != " --no-trunc"
+    line.notes["containers"] = "all" if is_whole else "some"
+    return ()
 
 
 def _name_in_row(before: str, match: Match) -> str | None:

@@ -158,7 +158,7 @@ def stop_asked(line: Line, match: Match) -> Events:
     samples=["supervisord started with pid 40"],
 )
 def supervisord_restarted(line: Line, match: Match) -> Events:
-    yield ManagerRestarted(line, MANAGER)
+    yield ManagerRestarted(line, MANAGER, is_stop="received" in match[0])
 
 
 _STATES = {
@@ -331,6 +331,16 @@ def command(line: Line, match: Match) -> Events:
 )
 def option(line: Line, match: Match) -> Events:
     yield Setting(line, match[1] or match[3], (match[2] or match[4]).lower(), line.notes.get("section"))
+
+
+@FORMAT.reads(
+    r"^\s*+std(?:out|err)_logfile ?= ?(\S{1,400}\.\w{3})$",
+    "_logfile",
+    samples={"[program:queue]\nstdout_logfile=/var/log/queue.log": Setting},
+)
+def log_file(line: Line, match: Match) -> Events:
+    if "section" in line.notes:
+        yield Setting(line, "logfile", match[1], line.notes["section"])
 
 
 @FORMAT.reads(r"^\s*+autostart ?= ?(?i:false|no|off|0)\b", "autostart", samples=["autostart=false"])

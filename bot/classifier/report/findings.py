@@ -1,5 +1,7 @@
 """Merges causes into findings, and chooses the one that leads."""
 
+from collections.abc import Iterator
+from datetime import date
 from math import inf
 from typing import NamedTuple
 
@@ -7,15 +9,19 @@ from bot.classifier.answer import Citation, Confidence, Finding, Pool
 from bot.classifier.events.application import Error, Fault, SlowJob, StrayError
 from bot.classifier.events.processes import ManagerUnreachable, MemoryKill, State
 from bot.classifier.events.remarks import Sign
+from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
-from bot.classifier.report.pool import Standing
+from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.loose_errors import unanswered_error
-from bot.classifier.text.line import Line
-from bot.classifier.text.stamps import NO_TIME, iso
+from bot.classifier.rules.workload import Workload
+from bot.classifier.text.line import Line, told_at
+from bot.classifier.text.stamps import DAY, NO_TIME, iso
 from bot.classifier.verdicts import Severity, Verdict
 
+_MANY = 10
+"""From this many repeats on, their number leads the summary."""
 _MOST_CITED = 8
 _EARLIER_REPEATS_CITED = 2
 _ENDS_WITH_AN_ERROR = (Verdict.SUPERVISOR_GAVE_UP, Verdict.RESTART_LOOP, Verdict.WORKERS_STOPPED, Verdict.CRASH)
@@ -34,17 +40,23 @@ class _Precedence(NamedTuple):
     place_in_the_table: int
 
 
-def ranked(incident: Incident, standings: list[Standing], overall: Standing) -> list[list[Cause]]:
+def ranked(evidence: Evidence, states: list[PoolState], overall: PoolState) -> list[list[Cause]]:
     """Repeats of one finding together, each group ending with its latest, and the leading group first."""
     groups: dict[object, list[Cause]] = {}
     # An outage has a cause for each process. One with an exit has more to tell, so it goes last and speaks for all.
-    for cause in sorted(incident.causes, key=lambda cause: (_is_outage(cause) and bool(cause.deaths), cause.when)):
-        key = cause.verdict, cause.program or incident.only_program, cause.job, cause.over
+    for cause in sorted(evidence.causes, key=lambda cause: (_is_outage(cause) and bool(cause.deaths), cause.when)):
+        key = (
+            cause.verdict,
+            cause.program or evidence.only_program,
+            cause.job,
+            cause.host,
+            _is_outage(cause) and cause.is_over,
+        )
         groups.setdefault(key, []).append(cause)
-    pools = {one.program.name: one.pool for one in standings if one.program}
-    ordered = sorted(groups.values(), key=lambda causes: _precedence(incident, causes, pools))
-    if not ordered or not _may_lead(incident, ordered[0][-1]):
-        ordered.insert(0, [_no_incident(incident, overall) or _cannot_tell(incident)])
+    pools = {one.program.name: one.pool for one in states if one.program}
+    ordered = sorted(groups.values(), key=lambda causes: _precedence(evidence, causes, pools))
+    if not ordered or not _may_lead(evidence, ordered[0][-1]):
+        ordered.insert(0, [_no_incident(evidence, overall) or _cannot_tell(evidence)])
     return ordered
 
 
@@ -52,14 +64,14 @@ def _is_outage(cause: Cause) -> bool:
     return cause.verdict.severity is Severity.OUTAGE
 
 
-def _precedence(incident: Incident, causes: list[Cause], pools: dict[str, Pool]) -> _Precedence:
+def _precedence(evidence: Evidence, causes: list[Cause], pools: dict[str, Pool]) -> _Precedence:
     last = causes[-1]
-    severity = Severity.INTERRUPTION if last.over else last.verdict.severity
+    severity = Severity.INTERRUPTION if _is_outage(last) and last.is_over else last.verdict.severity
     pool = pools.get(last.program or "", Pool.UP) if severity is Severity.OUTAGE else Pool.UP
     return _Precedence(
-        may_not_lead=not _may_lead(incident, last),
+        may_not_lead=not _may_lead(evidence, last),
         severity=severity,
-        role_is_unclear=incident.role(last.program) is not Role.QUEUE,
+        role_is_unclear=evidence.role(last.program) is not Role.QUEUE,
         health_of_its_pool=-pool.severity,
         age=-max(cause.when for cause in causes),
         lines_from_the_end=0 if _is_outage(last) else -max((one.number for one in last.lines if not one.at), default=0),
@@ -67,29 +79,41 @@ def _precedence(incident: Incident, causes: list[Cause], pools: dict[str, Pool])
     )
 
 
-def _may_lead(incident: Incident, cause: Cause) -> bool:
-    role = incident.role(cause.program)
+def _may_lead(evidence: Evidence, cause: Cause) -> bool:
+    role = evidence.role(cause.program)
     is_serious = cause.verdict.severity <= Severity.INTERRUPTION
-    return role is Role.QUEUE or (role is Role.UNCLEAR and (is_serious or not incident.queue_programs))
+    return role is Role.QUEUE or (role is Role.UNCLEAR and (is_serious or not evidence.queue_programs))
 
 
-def finding(incident: Incident, causes: list[Cause]) -> Finding:
+def finding(evidence: Evidence, causes: list[Cause]) -> Finding:
     last, count = causes[-1], _count(causes)
+    workload = last.workload if isinstance(last.workload, Workload) else None
+    is_many = last.of_many and count >= _MANY
+    summary = last.of_many.replace("{count}", f"{count:,}", 1) if is_many else last.summary
+    is_unnamed = workload and last.program == workload.owner.program and workload.owner.program not in summary
+    summary = told_at(f"{f'in {last.program}' if is_unnamed else ''} {last.host}".strip(), summary)
+    times = [at for cause in causes for at in (cause.when, *(death.when for death in cause.deaths)) if at != NO_TIME]
+    is_placed = last.host or len(evidence.hosts.all) == 1
     return Finding(
         verdict=last.verdict,
         confidence=last.confidence,
-        summary=" ".join([last.summary, *_notes(incident, last, count)]),
-        evidence=cite(lines_of(incident, causes), _MOST_CITED),
-        program=incident.only_program if last.program is None else incident.shown_name(last.program),
+        summary=" ".join([summary, *_notes(last.workload or evidence, causes, 1 if is_many else count)]),
+        evidence=cite(lines_of(causes), _MOST_CITED),
+        program=evidence.only_program if last.program is None else evidence.shown_name(last.program),
         job=last.job,
         count=count,
-        last_at=iso(last.when),
-        kind=last.kind,
+        kind="error" if not last.kind and _untold_error(last) else last.kind,
         status=last.status,
+        first_at=iso(min(times, default=None)),
+        last_at=iso(max(times, default=None)),
+        host=(workload.machine or None) if workload and is_placed else None,
     )
 
 
 def _count(causes: list[Cause]) -> int:
+    if causes[-1].verdict is Verdict.RESTART_LOOP:
+        left_out = max((line.source.repeats_left_out for line in causes[-1].lines), default=0)
+        return sum(max(1, len(cause.deaths)) for cause in causes) + (left_out if len(causes[-1].deaths) > _MANY else 0)
     if _is_outage(causes[-1]):
         return len(causes)
     # Undated lines with no exit beside them may all be echoes of one error.
@@ -97,43 +121,66 @@ def _count(causes: list[Cause]) -> int:
     return max(1, distinct, *(line.one_of for cause in causes for line in cause.lines))
 
 
-def lines_of(incident: Incident, causes: list[Cause]) -> list[Line]:
+def lines_of(causes: list[Cause]) -> list[Line]:
     """The lines that show a finding, the most telling first."""
     *earlier, last = causes
-    error = _untold_error(incident, last)
+    error = _untold_error(last)
     repeats = [cause.lines[-1] for cause in earlier[-_EARLIER_REPEATS_CITED:]]
-    lines = [*last.lines, error and error.line, last.aftermath, *repeats]
-    return [line for line in lines if line][:_MOST_CITED]
+    lines = [*last.lines, *([error.line] if error else []), *(last.aftermath.lines if last.aftermath else []), *repeats]
+    return lines[:_MOST_CITED]
 
 
-def _untold_error(incident: Incident, cause: Cause) -> Error | None:
+def _untold_error(cause: Cause) -> Error | None:
     """The error in the workers' output, where no logged exit has tied it to the finding."""
-    if cause.verdict not in _ENDS_WITH_AN_ERROR or cause.over or incident.role(cause.program) is Role.OTHER:
+    history = cause.workload
+    if cause.verdict not in _ENDS_WITH_AN_ERROR or cause.is_over or not history:
         return None
-    if any(death.asked or death.exit.signal for death in cause.deaths):
+    if history.role(cause.program) is Role.OTHER or any(death.asked or death.exit.signal for death in cause.deaths):
         return None
-    error = unanswered_error(incident, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)
-    is_told = any(other.line in cause.lines for other in incident.events(Error))
+    error = unanswered_error(history, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)
+    is_told = any(other.line in cause.lines for other in history.events(Error))
     return None if not error or is_told or error.detail in cause.summary else error
 
 
-def _notes(incident: Incident, cause: Cause, count: int) -> list[str]:
-    notes = []
-    if error := _untold_error(incident, cause):
-        words = f"{error.detail} could not be reached" if error.fault is Fault.BACKEND else error.detail
-        notes.append(f"The last error: {words.rstrip('.')}.")
+def _notes(history: History, causes: list[Cause], count: int) -> Iterator[str]:
+    cause = causes[-1]
+    if error := _untold_error(cause):
+        words = f"{error.about} could not be reached ({error.detail})" if error.fault is Fault.BACKEND else error.detail
+        yield f"The last error: {words.rstrip('.')}."
     left_out = max((line.source.repeats_left_out for line in cause.lines), default=0)
-    if count > 1 and not _is_outage(cause):
-        times = "twice" if count == 2 else f"{count:,} times"
-        notes.append(f"The evidence shows this {'at least ' if left_out else ''}{times}.")
+    if not _is_outage(cause) and (told := _proportion(history, cause, count, is_partial=bool(left_out))):
+        yield told
     if cause.aftermath and cause.verdict is not Verdict.RETRY_AFTER_OVERLAP:
-        notes.append('The "attempted too many times" error follows from it.')
-    if incident.jobs.shift and cause.deaths:
-        direction = "behind" if incident.jobs.shift > 0 else "ahead"
-        notes.append(f"The application's log seems to be {abs(incident.jobs.shift) / 3600:g} h {direction}.")
+        yield 'The "attempted too many times" error follows from it.'
+    if history.jobs.shift and cause.deaths:
+        direction = "behind" if history.jobs.shift > 0 else "ahead"
+        yield f"The application's log seems to be {abs(history.jobs.shift) / 3600:g} h {direction}."
     if left_out:
-        notes.append(f"The log is very long, so {left_out:,} older repeats of its exits and errors were only counted.")
-    return notes
+        yield f"The log is very long, so {left_out:,} older repeats of its exits and errors were only counted."
+
+
+def _proportion(history: History, cause: Cause, count: int, *, is_partial: bool) -> str:
+    """As in "2 of 125 jobs failed, the last on 6 January; 80 have finished since." """
+    jobs, is_over = history.jobs, cause.is_over and cause.verdict.severity is not Severity.PLANNED
+    finished, since = jobs.count_finished(), jobs.count_finished(cause.when + 1) if cause.when != NO_TIME else None
+    is_old = cause.when != NO_TIME and (history.ends_at or 0) - cause.when >= DAY
+    day = f"on {_day(cause.when)}" if is_old else ""
+    if count == 1:
+        told = day and f"That was {day}"
+    elif cause.verdict.severity is Severity.JOB_ERROR and cause.runs and finished and not is_partial:
+        told = f"{count:,} of {finished + max(count, len(jobs.failed)):,} jobs failed{day and f', the last {day}'}"
+    else:
+        times = "twice" if count == 2 else f"{count:,} times"
+        told = f"The evidence shows this {'at least ' if is_partial else ''}{times}{day and f', last {day}'}"
+    if not is_over:
+        return told and f"{told}."
+    after = "1 job has" if since == 1 else f"{since:,} jobs have" if since else "jobs have"
+    return f"{told}; {after} finished since." if told else f"{after.capitalize()} finished since."
+
+
+def _day(at: float) -> str:
+    day = date.fromordinal(int(at // DAY))
+    return f"{day.day} {day:%B}"
 
 
 def cite(lines: list[Line], limit: int) -> list[Citation]:
@@ -143,35 +190,35 @@ def cite(lines: list[Line], limit: int) -> list[Citation]:
     return [line.cite() for line in distinct]
 
 
-def _no_incident(incident: Incident, overall: Standing) -> Cause | None:
+def _no_incident(evidence: Evidence, overall: PoolState) -> Cause | None:
     def healthy(summary: str, lines: list[Line]) -> Cause:
         confidence = Confidence.CONFIRMED if lines and overall.pool is Pool.UP else Confidence.LIKELY
         return Cause(Verdict.NO_WORKER_INCIDENT, confidence, summary, lines)
 
-    last_done = incident.jobs.last_done
-    done = [last_done] if last_done else [slow.line for slow in incident.events(SlowJob)[-1:]]
-    maybe_workers = [program for program in incident.programs if program.role is not Role.OTHER]
+    last_done = evidence.jobs.last_done
+    done = [last_done] if last_done else [slow.line for slow in evidence.events(SlowJob)[-1:]]
+    maybe_workers = [program for program in evidence.programs if program.role is not Role.OTHER]
     shown = [process for program in maybe_workers for process in program.processes if process.shown_by]
     all_run = all(process.state is State.RUNNING for process in shown)
-    if (incident.events(ManagerUnreachable) or incident.empty_search) and overall.pool is not Pool.UP:
+    if (evidence.events(ManagerUnreachable) or evidence.empty_search) and overall.pool is not Pool.UP:
         return None
-    if overall.pool is Pool.UP or ((maybe_workers or done) and all_run and not incident.jobs.open):
+    if overall.pool is Pool.UP or ((maybe_workers or done) and all_run and not evidence.jobs.open):
         return healthy("Nothing here shows a worker dying or a job failing.", done)
-    if maybe_workers or incident.jobs.is_shown or incident.config.workers() or incident.remarks(Sign.WORKER_BOOTED):
+    if maybe_workers or evidence.jobs.is_shown or evidence.config.workers() or evidence.remarks(Sign.WORKER_BOOTED):
         return None
-    others = [*incident.remarks(Sign.NOT_A_WORKER), *incident.events(MemoryKill)]
-    others += [error for error in incident.events(Error) if error.in_worker is False]
-    lines = [*(event.line for event in others), *(cause.lines[-1] for cause in incident.causes)]
-    if lines or incident.programs:
+    others = [*evidence.remarks(Sign.NOT_A_WORKER), *evidence.events(MemoryKill)]
+    others += [error for error in evidence.events(Error) if error.in_worker is False]
+    lines = [*(event.line for event in others), *(cause.lines[-1] for cause in evidence.causes)]
+    if lines or evidence.programs:
         return healthy("This is about something that is not a queue worker.", lines[-2:])
     return None
 
 
-def _cannot_tell(incident: Incident) -> Cause:
+def _cannot_tell(evidence: Evidence) -> Cause:
     summary, lines = "This does not show what happened to the workers.", []
-    for stray in sorted(incident.events(StrayError), key=lambda one: (one.when, one.line.arrival))[-1:]:
+    for stray in sorted(evidence.events(StrayError), key=lambda one: (one.when, one.line.arrival))[-1:]:
         whose = "a web request's" if stray.in_web_request else "not shown to be a worker's"
         summary, lines = f"The latest error ({stray.detail}) is {whose}.", [stray.line]
-    for run in incident.jobs.open.items[-1:]:
+    for run in evidence.jobs.open.items[-1:]:
         summary, lines = f"The job {run.job} started, and nothing shows how it ended.", run.lines
     return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)

@@ -1,6 +1,6 @@
 """The app and the environment that the evidence is from. They decide which ticket a report joins, so doubt is None."""
 
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.lazy_regex import regex
 from bot.values import parse_scope_name
 
@@ -14,20 +14,20 @@ _LOG_CHANNEL = regex(
 _HEAD = 300
 
 
-def app(incident: Incident) -> str | None:
-    name = _agreed(shown(incident, "app", "APP_NAME"))
+def app(evidence: Evidence) -> str | None:
+    name = _agreed(shown(evidence, "app", "APP_NAME"))
     return None if name == _STOCK_NAME else name
 
 
-def environment(incident: Incident) -> str | None:
-    texts = (line.text for cause in incident.causes for line in cause.lines)
+def environment(evidence: Evidence) -> str | None:
+    texts = (line.text for cause in evidence.causes for line in cause.lines)
     channels = {found[1] for text in texts if (found := _LOG_CHANNEL.search(text[:_HEAD]))}
-    return _agreed([*shown(incident, "environment", "APP_ENV"), *channels])
+    return _agreed([*shown(evidence, "environment", "APP_ENV"), *channels])
 
 
-def shown(incident: Incident, name: str, variable: str) -> list[str]:
+def shown(evidence: Evidence, name: str, variable: str) -> list[str]:
     """What the running application says of itself, or else what .env says. A cached configuration ignores .env."""
-    config = incident.config
+    config = evidence.config
     settings = config.settings(name) or [one for one in config.settings("env") if one.scope == variable]
     return [setting.value for setting in settings]
 

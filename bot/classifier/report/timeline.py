@@ -13,7 +13,7 @@ from bot.classifier.history.processes import Death, Process
 from bot.classifier.history.programs import Role
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import Flow, flows
 from bot.classifier.text.line import Source
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
@@ -111,38 +111,38 @@ class Chart:
     """Their log may be in another time zone, so they could stand beside the wrong exits."""
 
 
-def chart(incident: Incident, answer: Answer) -> Chart | None:
+def chart(evidence: Evidence, answer: Answer) -> Chart | None:
     """The stretch of time around the leading finding. None if nothing in it has a date."""
-    processes = _processes(incident, answer.program)
-    window = _window(incident, answer)
+    processes = _processes(evidence, answer.program)
+    window = _window(evidence, answer)
     if window is None:
         return None
-    waits = list(_waits(incident))
+    waits = list(_waits(evidence))
     if waits and answer.verdict in _ABOUT_WAITING:
         window = _widened(window, waits)
-    snapshots = {one.status.line.source: one.seen_at for one in incident.processes if one.status and one.seen_at}
-    workers = {one: _worker_lane(incident, one, window, snapshots) for one in processes}
-    shows_jobs = incident.clocks_agree or not any(lane.note for lane in workers.values())
-    jobs = _place_jobs(incident, workers, window) if shows_jobs else []
+    snapshots = {one.status.line.source: one.seen_at for one in evidence.processes if one.status and one.seen_at}
+    workers = {one: _worker_lane(evidence, one, window, snapshots) for one in processes}
+    shows_jobs = evidence.clocks_agree or not any(lane.note for lane in workers.values())
+    jobs = _place_jobs(evidence, workers, window) if shows_jobs else []
     drawn = Chart(
         window,
         [lane.within(window) for lane in workers.values()],
         [lane for lane in (lane.within(window) for lane in jobs) if lane.bars or lane.marks],
-        _finishes(incident, window) if shows_jobs else [],
+        _finishes(evidence, window) if shows_jobs else [],
         [bar for bar in waits if window.overlaps(bar)],
-        leaves_out_jobs=incident.jobs.is_shown and not shows_jobs,
+        leaves_out_jobs=evidence.jobs.is_shown and not shows_jobs,
     )
     has_lanes = any(lane.bars or lane.marks for lane in drawn.workers + drawn.jobs)
     return drawn if has_lanes or drawn.finishes or drawn.waits else None
 
 
-def _waits(incident: Incident) -> Iterator[Bar]:
-    for one in flows(incident, Looks(incident)):
+def _waits(evidence: Evidence) -> Iterator[Bar]:
+    for one in flows(evidence, Looks(evidence)):
         dated = (look for look in reversed(one.queue.looks) if look.counted.oldest and look.counted.waiting)
         look = next((look for look in dated if look.clock), None)
         if one.flow in (Flow.NOT_CONSUMED, Flow.BACKLOG) and look and look.clock:
-            at = look.clock.wall + (incident.jobs.shift if look.clock.of_app else 0)
-            if abs(at - (incident.ends_at or at)) < _SAME_ZONE_SECONDS:
+            at = look.clock.wall + (evidence.jobs.shift if look.clock.of_app else 0)
+            if abs(at - (evidence.ends_at or at)) < _SAME_ZONE_SECONDS:
                 label = f"{one.queue.label}: {one.waiting:,} waiting"
                 yield Bar(Shape.WAITING, at - (look.counted.oldest or 0), at, label)
 
@@ -160,26 +160,26 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.0f} h"
 
 
-def _processes(incident: Incident, program: str | None) -> list[Process]:
+def _processes(evidence: Evidence, program: str | None) -> list[Process]:
     """Those of the program that the answer is about, or else every queue worker."""
-    named = (one for one in incident.programs if one.name == program and one.role is not Role.OTHER)
+    named = (one for one in evidence.programs if one.name == program and one.role is not Role.OTHER)
     leading = min(named, key=lambda one: one.is_witness, default=None)
     # One that counts no worker only stands in for a program that has none.
-    return [one for one in (leading.processes if leading else incident.queue_processes) if one.workers]
+    return [one for one in (leading.processes if leading else evidence.queue_processes) if one.workers]
 
 
-def _window(incident: Incident, answer: Answer) -> Window | None:
-    end = incident.ends_at
+def _window(evidence: Evidence, answer: Answer) -> Window | None:
+    end = evidence.ends_at
     if end is None:
         return None
     leading = [
         cause
-        for cause in incident.causes
+        for cause in evidence.causes
         if cause.verdict is answer.verdict and (cause.program == answer.program or not cause.program)
     ]
     stretches = sorted(filter(None, (_stretch(cause, end) for cause in leading)), key=lambda stretch: stretch.end)
     if not stretches:
-        return Window(min(max(end - _QUIET_WINDOW_SECONDS, _first_stamp(incident, end)), end - 1), end)
+        return Window(min(max(end - _QUIET_WINDOW_SECONDS, _first_stamp(evidence, end)), end - 1), end)
     last = stretches[-1].end
     near = [one for one in stretches[-_MOST_EXITS:] if last - one.end <= _NEARBY_SECONDS]
     first = min(one.start for one in near)
@@ -197,12 +197,12 @@ def _stretch(cause: Cause, evidence_ends: float) -> Window | None:
     return Window(min(times), evidence_ends if is_still_running else max(times)) if times else None
 
 
-def _first_stamp(incident: Incident, default: float) -> float:
-    logged = [event.line.at for process in incident.queue_processes for event in process.log[:1]]
-    return min(filter(None, [*logged, *(incident.jobs.span or ())]), default=default)
+def _first_stamp(evidence: Evidence, default: float) -> float:
+    logged = [event.line.at for process in evidence.queue_processes for event in process.log[:1]]
+    return min(filter(None, [*logged, *(evidence.jobs.span or ())]), default=default)
 
 
-def _worker_lane(incident: Incident, process: Process, window: Window, snapshots: dict[Source, float]) -> Lane:
+def _worker_lane(evidence: Evidence, process: Process, window: Window, snapshots: dict[Source, float]) -> Lane:
     lane = Lane(process.name.name if process.name.is_named else "worker")
     deaths = [death for death in process.deaths if death.line.at]
     for death in deaths:
@@ -212,11 +212,13 @@ def _worker_lane(incident: Incident, process: Process, window: Window, snapshots
         if death.respawn and death.respawn.line.at:
             lane.bars.append(Bar(Shape.OUT, death.when, death.respawn.when))
             lane.marks.append(Mark(Sign.START, death.respawn.when))
-    present = _present_state(incident, process, window, snapshots)
+    present = _present_state(evidence, process, window, snapshots)
     lane.bars.extend(filter(None, [present]))
     if not present and process.status and not deaths:
         lane.undated = f"{process.state.name.lower()}; the status gives no time"
-    lane.note = _note(process, [death for death in deaths if window.holds(death.when)], present, window)
+    lane.note = _note(
+        process, evidence.state_of(process), [death for death in deaths if window.holds(death.when)], present, window
+    )
     return lane
 
 
@@ -224,10 +226,10 @@ def _is_clean(death: Death) -> bool:
     return death.exit.status == 0 or (death.asked and not death.exit.killed)
 
 
-def _present_state(incident: Incident, process: Process, window: Window, snapshots: dict[Source, float]) -> Bar | None:
+def _present_state(evidence: Evidence, process: Process, window: Window, snapshots: dict[Source, float]) -> Bar | None:
     """Since the last exit or start. A worker whose log merely ends at an exit gets no bar."""
     last = process.deaths[-1] if process.deaths else None
-    if process.state.out:
+    if evidence.state_of(process).out:
         logged = (last.line.at if last and not last.respawn else None) or _gave_up_at(process)
         since = logged or (process.shown_by.line.at if process.shown_by else None)
         return Bar(Shape.OUT, since, max(since, window.end)) if since else None
@@ -235,7 +237,7 @@ def _present_state(incident: Incident, process: Process, window: Window, snapsho
         return None
     start, status = process.start, process.status
     if start and start.line.at and not (status and status.pid and start.pid and status.pid != start.pid):
-        return Bar(Shape.RUNNING, start.when, max(incident.manager_ends_at or 0, start.when))
+        return Bar(Shape.RUNNING, start.when, max(evidence.manager_ends_at or 0, start.when))
     # Status rows have no date, but one worker's logged start plus its uptime dates the whole table.
     seen_at = process.seen_at or (snapshots.get(status.line.source) if status else None)
     return Bar(Shape.RUNNING, seen_at - process.uptime, seen_at) if seen_at and process.uptime is not None else None
@@ -245,9 +247,9 @@ def _gave_up_at(process: Process) -> float | None:
     return next((event.line.at for event in reversed(process.log) if isinstance(event, GaveUp)), None)
 
 
-def _note(process: Process, deaths: list[Death], present: Bar | None, window: Window) -> str:
+def _note(process: Process, now: State, deaths: list[Death], present: Bar | None, window: Window) -> str:
     is_out = present is not None and present.shape is Shape.OUT and window.overlaps(present)
-    state = "given up on" if process.state is State.FATAL else process.state.name.lower()
+    state = "given up on" if process.state is State.FATAL else now.name.lower()
     if not deaths:
         return state if is_out else ""
     last = deaths[-1]
@@ -259,25 +261,25 @@ def _note(process: Process, deaths: list[Death], present: Bar | None, window: Wi
             return f"{what}, given up on, restarted after {gap}"
         if len(deaths) > 1:
             return f"{what}, restarted each time"
-        has_lasted = last is process.deaths[-1] and process.state is State.RUNNING
+        has_lasted = last is process.deaths[-1] and now is State.RUNNING
         return f"{what}, back in {gap}" if has_lasted else f"{what}, restarted after {gap}"
     return f"{what}, then {state if is_out and process.state is State.FATAL else 'no restart shown'}"
 
 
-def _place_jobs(incident: Incident, workers: dict[Process, Lane], window: Window) -> list[Lane]:
+def _place_jobs(evidence: Evidence, workers: dict[Process, Lane], window: Window) -> list[Lane]:
     """Puts each run that a finding ties to an exit on that worker's lane, and gives lanes for the others."""
-    cause_of = {run: cause for cause in incident.causes for run in cause.runs}
+    cause_of = {run: cause for cause in evidence.causes for run in cause.runs}
     by_class: dict[str, Lane] = defaultdict(lambda: Lane(""))
-    for run in incident.jobs.runs:
+    for run in evidence.jobs.runs:
         cause = cause_of.get(run)
         death = cause.deaths[0] if cause and len(cause.deaths) == len(cause.runs) == 1 else None
-        bar = _job_bar(incident, run, cause, death)
+        bar = _job_bar(evidence, run, cause, death)
         if bar and window.overlaps(bar) and (cause or not _is_brief_and_harmless(bar, window)):
             worker = workers.get(death.process) if death and death.process and death.line.at else None
             lane = worker or by_class[run.job]
             lane.bars.append(bar)
-            lane.marks.extend(_timeout_mark(incident, bar, cause))
-    for cause in incident.causes:
+            lane.marks.extend(_timeout_mark(evidence, bar, cause))
+    for cause in evidence.causes:
         if cause.verdict in JOB_TIMEOUTS and not cause.runs and not cause.deaths and cause.lines[0].at:
             by_class[cause.job or "a job"].marks.append(Mark(Sign.TIMEOUT, cause.lines[0].when))
     lanes = [Lane(_short_name(job), lane.bars, lane.marks) for job, lane in by_class.items()]
@@ -289,7 +291,7 @@ def _is_brief_and_harmless(bar: Bar, window: Window) -> bool:
     return bar.shape is not Shape.JOB_FAILED and bar.end - bar.start < (window.end - window.start) * _BRIEF_SHARE
 
 
-def _job_bar(incident: Incident, run: Run, cause: Cause | None, death: Death | None) -> Bar | None:
+def _job_bar(evidence: Evidence, run: Run, cause: Cause | None, death: Death | None) -> Bar | None:
     name = _short_name(run.job)
     if cause and cause.verdict in JOB_TIMEOUTS:
         name += " timed out" if cause.confidence is Confidence.CONFIRMED else " likely timed out"
@@ -305,21 +307,20 @@ def _job_bar(incident: Incident, run: Run, cause: Cause | None, death: Death | N
         return Bar(Shape.JOB_FAILED, start, death.when, name)
     if not run.closes_on_error and (not cause or cause.verdict in (Verdict.ALL_JOBS_FAILING, Verdict.JOB_FAILED)):
         return None  # It may have failed at once, with no row to say so.
-    return Bar(Shape.JOB_WITHOUT_END, start, max(start, incident.ends_at or start), name)
+    return Bar(Shape.JOB_WITHOUT_END, start, max(start, evidence.ends_at or start), name)
 
 
-def _timeout_mark(incident: Incident, bar: Bar, cause: Cause | None) -> Iterator[Mark]:
+def _timeout_mark(evidence: Evidence, bar: Bar, cause: Cause | None) -> Iterator[Mark]:
     """Where the job's time ran out, which a blocked job outlives."""
     if cause and cause.verdict in JOB_TIMEOUTS:
-        limits = incident.config.limits(cause.program, cause.job)
+        limits = evidence.config.limits(cause.program, cause.job)
         if passed := [limit for limit in limits if bar.start + limit <= bar.end + 1]:
             yield Mark(Sign.TIMEOUT, min(bar.start + max(passed), bar.end), f"{max(passed)} s timeout")
 
 
-def _finishes(incident: Incident, window: Window) -> list[Mark]:
-    shift = incident.jobs.shift
-    seconds = {at + shift for job_log in incident.jobs.job_logs for at in job_log.done_at if window.holds(at + shift)}
-    return [Mark(Sign.FINISH, at) for at in sorted(seconds)]
+def _finishes(evidence: Evidence, window: Window) -> list[Mark]:
+    seconds = {at + job_log.shift for job_log in evidence.jobs.job_logs for at in job_log.done_at}
+    return [Mark(Sign.FINISH, at) for at in sorted(seconds) if window.holds(at)]
 
 
 def _short_name(job: str) -> str:

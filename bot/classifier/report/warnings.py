@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from bot.classifier.answer import ConfigWarning
 from bot.classifier.events.application import SlowJob, Step
 from bot.classifier.history.config import Value, has_flag, option, oversleeps
 from bot.classifier.history.programs import Role, is_other
-from bot.classifier.report import warnings_now
+from bot.classifier.report import container_memory, queue_warnings, warnings_now
 from bot.classifier.report.warnings_now import About, Messages
 from bot.classifier.rules.cause import the_job
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import told_at
 from bot.classifier.verdicts import JOB_TIMEOUTS
 from bot.values import NONE
@@ -24,30 +25,30 @@ _NEAR_THE_TIMEOUT = 0.8
 _TOO_FEW_MILLISECONDS = 100
 
 
-def _programs(incident: Incident) -> list[str | None]:
+def _programs(evidence: Evidence) -> list[str | None]:
     """Each program with a worker command, or else the one nameless worker."""
     sections = [
         one.scope
-        for one in incident.config.settings("section")
+        for one in evidence.config.settings("section")
         if one.scope and re.search("(?i)queue|worker|horizon", one.scope) and not is_other(one.scope)
     ]
-    named = [*(command.program for command in incident.config.workers()), *sections]
-    return [name for name in dict.fromkeys(named) if incident.role(name) is not Role.OTHER] or [None]
+    named = [*(command.program for command in evidence.config.workers()), *sections]
+    return [name for name in dict.fromkeys(named) if evidence.role(name) is not Role.OTHER] or [None]
 
 
 def _longest(values: list[Value]) -> int:
     return max((value.seconds or 0 for value in values), default=0)
 
 
-def _in_force(incident: Incident, program: str | None = None) -> int:
+def _in_force(evidence: Evidence, program: str | None = None) -> int:
     """The longest timeout in force, or 0."""
-    own, workers = incident.config.job_timeouts(), incident.config.worker_timeouts(program)
+    own, workers = evidence.config.job_timeouts(), evidence.config.worker_timeouts(program)
     return _longest([*own, *(workers if not own or any(value.value == NONE for value in own) else [])])
 
 
-def _retry_after(incident: Incident) -> Messages:
-    for program in _programs(incident):
-        retry_after, timeout = incident.config.retry_after(program), _in_force(incident, program)
+def _retry_after(evidence: Evidence) -> Messages:
+    for program in _programs(evidence):
+        retry_after, timeout = evidence.config.retry_after(program), _in_force(evidence, program)
         if retry_after and retry_after.seconds and timeout >= retry_after.seconds:
             fallback = ", the fallback in the configuration" if retry_after.fallback else ""
             yield (
@@ -56,13 +57,13 @@ def _retry_after(incident: Incident) -> Messages:
             )
 
 
-def _stop_wait(incident: Incident) -> Messages:
-    for program in _programs(incident):
-        timeout = _in_force(incident, program)
+def _stop_wait(evidence: Evidence) -> Messages:
+    for program in _programs(evidence):
+        timeout = _in_force(evidence, program)
         names = ("stopwaitsecs", "TimeoutStopSec", "stop_grace_period", "terminationGracePeriodSeconds")
-        shown = [setting for name in names for setting in incident.config.settings(name, program)]
+        shown = [setting for name in names for setting in evidence.config.settings(name, program)]
         waits = [(f"{one.name} ({one.value} s)", int(one.value)) for one in shown if one.value.isdecimal()]
-        if not shown and _has_section(incident, program):
+        if not shown and _has_section(evidence, program):
             waits = [("stopwaitsecs is not set, and its default of 10 s", _SUPERVISOR_STOP_WAIT)]
         for words, seconds in waits:
             if seconds < timeout:
@@ -70,43 +71,43 @@ def _stop_wait(incident: Incident) -> Messages:
                 yield About(program, message)
 
 
-def _has_section(incident: Incident, program: str | None) -> bool:
-    return any(setting.scope == program for setting in incident.config.settings("section"))
+def _has_section(evidence: Evidence, program: str | None) -> bool:
+    return any(setting.scope == program for setting in evidence.config.settings("section"))
 
 
-def _sleep(incident: Incident) -> Messages:
-    for command in filter(oversleeps, incident.config.workers()):
+def _sleep(evidence: Evidence) -> Messages:
+    for command in filter(oversleeps, evidence.config.workers()):
         yield (
             f"--sleep ({option(command, 'sleep')} s) is not below --timeout ({option(command, 'timeout')} s), "
             "so a worker with nothing to do is killed in its sleep."
         )
 
 
-def _not_enforced(incident: Incident) -> Messages:
-    if any(has_flag(command, "once") for command in incident.config.workers()):
+def _not_enforced(evidence: Evidence) -> Messages:
+    if any(has_flag(command, "once") for command in evidence.config.workers()):
         yield "A worker run with --once sets no alarm, so no timeout applies."
-    own = incident.config.job_timeouts()
-    if any(value.value == 0 for value in (*own, *([] if _longest(own) else incident.config.worker_timeouts()))):
+    own = evidence.config.job_timeouts()
+    if any(value.value == 0 for value in (*own, *([] if _longest(own) else evidence.config.worker_timeouts()))):
         yield "A timeout of 0 turns the alarm off, so a job can run for ever."
-    if incident.config.settings("pcntl"):
+    if evidence.config.settings("pcntl"):
         yield "PHP's pcntl functions are not available, and without them no timeout applies."
 
 
-def _not_restarted(incident: Incident) -> Messages:
+def _not_restarted(evidence: Evidence) -> Messages:
     consequence = "so workers that exit cleanly, as after queue:restart, are not started again."
-    for program in _programs(incident):
-        values = {setting.value for setting in incident.config.settings("autorestart", program)}
-        is_default = not values and _has_section(incident, program)
+    for program in _programs(evidence):
+        values = {setting.value for setting in evidence.config.settings("autorestart", program)}
+        is_default = not values and _has_section(evidence, program)
         if is_default or values - {"true", "yes", "on", "1"}:
             yield About(program, f"autorestart is not true, {consequence}")
-    if any(setting.value not in ("always", "on-success") for setting in incident.config.settings("Restart")):
+    if any(setting.value not in ("always", "on-success") for setting in evidence.config.settings("Restart")):
         yield f"Restart is not always, {consequence}"
 
 
-def _memory_flag(incident: Incident) -> Messages:
-    for command in incident.config.workers():
+def _memory_flag(evidence: Evidence) -> Messages:
+    for command in evidence.config.workers():
         own = dict(command.options).get("memory_limit")
-        for text in [own] if own else [setting.value for setting in incident.config.settings("memory_limit")]:
+        for text in [own] if own else [setting.value for setting in evidence.config.settings("memory_limit")]:
             megabytes, flag = _megabytes(text), option(command, "memory")
             if megabytes and flag and flag >= megabytes:
                 yield (
@@ -120,10 +121,10 @@ def _megabytes(memory_limit: str) -> int | None:
     return int(size[1]) * {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}[size[2]] // 2**20 if size else None
 
 
-def _blocking_io(incident: Incident) -> Messages:
-    for cause in incident.causes:
-        if cause.verdict in JOB_TIMEOUTS and cause.ran_for and incident.config.job_timeout(cause.job):
-            limit = _longest(incident.config.timeouts(cause.program, cause.job))
+def _blocking_io(evidence: Evidence) -> Messages:
+    for cause in evidence.causes:
+        if cause.verdict in JOB_TIMEOUTS and cause.ran_for and evidence.config.job_timeout(cause.job):
+            limit = _longest(evidence.config.timeouts(cause.program, cause.job))
             if limit and cause.ran_for > limit + max(_KILL_DELAY, limit * _KILL_DELAY_SHARE):
                 yield (
                     f"The job ran {cause.ran_for:.0f} s against a timeout of {limit} s. "
@@ -131,11 +132,11 @@ def _blocking_io(incident: Incident) -> Messages:
                 )
 
 
-def _near_timeout(incident: Incident) -> Messages:
-    finished = [(run.seconds or 0, run.job) for run in incident.jobs.runs if run.outcome is Step.DONE]
-    finished += [(slow.seconds, slow.job or "") for slow in incident.events(SlowJob)]
+def _near_timeout(evidence: Evidence) -> Messages:
+    finished = [(run.seconds or 0, run.job) for run in evidence.jobs.runs if run.outcome is Step.DONE]
+    finished += [(slow.seconds, slow.job or "") for slow in evidence.events(SlowJob)]
     for seconds, job in sorted(finished, reverse=True):
-        limit = max(incident.config.limits(None, job or None), default=0)
+        limit = max(evidence.config.limits(None, job or None), default=0)
         took = f"{the_job(job)} took {round(seconds, 1):g} s against a timeout of {limit} s."
         if limit and seconds > limit + 1:
             yield f"{took} It has a longer timeout of its own, or this one is not enforced."
@@ -143,22 +144,22 @@ def _near_timeout(incident: Incident) -> Messages:
             yield f"{took} A slightly slower run will be killed."
 
 
-def _kill_disabled(incident: Incident) -> Messages:
-    if any(setting.value in ("false", "0") for setting in incident.config.settings("killOnTimeout")):
+def _kill_disabled(evidence: Evidence) -> Messages:
+    if any(setting.value in ("false", "0") for setting in evidence.config.settings("killOnTimeout")):
         yield (
             "Worker::$killOnTimeout is off, "
             "so a try/catch in handle() can swallow a timeout, and a blocked job never sees it."
         )
 
 
-def _exit_code_unreachable(incident: Incident) -> Messages:
-    is_set = any(setting.value != "null" for setting in incident.config.settings("timedOutExitCode"))
-    if is_set and not incident.config.settings("killUsing"):
+def _exit_code_unreachable(evidence: Evidence) -> Messages:
+    is_set = any(setting.value != "null" for setting in evidence.config.settings("timedOutExitCode"))
+    if is_set and not evidence.config.settings("killUsing"):
         yield "Worker::$timedOutExitCode has no effect without Worker::killUsing(): the worker's SIGKILL comes first."
 
 
-def _alert_in_milliseconds(incident: Incident) -> Messages:
-    for setting in incident.config.settings("slow_alert"):
+def _alert_in_milliseconds(evidence: Evidence) -> Messages:
+    for setting in evidence.config.settings("slow_alert"):
         if setting.scope == "plain" and _looks_like_seconds(int(setting.value)):
             yield (
                 f"whenJobRunsLongerThan({setting.value}) means {setting.value} milliseconds, not seconds. "
@@ -171,9 +172,9 @@ def _looks_like_seconds(threshold: int) -> bool:
     return 0 < threshold <= _TOO_FEW_MILLISECONDS or (0 < threshold < 1000 and threshold % 60 == 0)
 
 
-def _alert_above_timeout(incident: Incident) -> Messages:
-    timeout = _in_force(incident)
-    for setting in incident.config.settings("slow_alert"):
+def _alert_above_timeout(evidence: Evidence) -> Messages:
+    timeout = _in_force(evidence)
+    for setting in evidence.config.settings("slow_alert"):
         if timeout and setting.value and int(setting.value) >= timeout * 1000:
             yield (
                 f"The slow-job threshold ({int(setting.value) / 1000:g} s) is not below the timeout ({timeout} s), "
@@ -181,38 +182,40 @@ def _alert_above_timeout(incident: Incident) -> Messages:
             )
 
 
-def _alert_misses_timeouts(incident: Incident) -> Messages:
-    if incident.config.settings("slow_alert") and not incident.config.settings("timeout_listener"):
+def _alert_misses_timeouts(evidence: Evidence) -> Messages:
+    if evidence.config.settings("slow_alert") and not evidence.config.settings("timeout_listener"):
         yield "whenJobRunsLongerThan never fires for a job that times out, and no JobTimedOut listener is shown."
 
 
-def _background_task(incident: Incident) -> Messages:
-    if incident.config.settings("task_alert") and incident.config.settings("background_task"):
+def _background_task(evidence: Evidence) -> Messages:
+    if evidence.config.settings("task_alert") and evidence.config.settings("background_task"):
         yield "whenTaskRunsLongerThan times only the launch of a background task, so it never alerts for one."
 
 
-def _anywhere(check: Callable[[Incident], Iterator[str]]) -> Callable[[Incident], Messages]:
+def _anywhere(check: Callable[[Any], Iterator[str]]) -> Callable[[Evidence], Messages]:
     """Room on one server's disk does not free another's."""
 
-    def in_each_place(incident: Incident) -> Messages:
-        yield from check(incident)
-        yield from (told_at(where, message) for where, local in incident.by_place for message in check(local))
+    def in_each_place(evidence: Evidence) -> Messages:
+        for workload in evidence.workloads:
+            yield from (told_at(workload.owner.host, message) for message in check(workload))
 
     return in_each_place
 
 
-CHECKS: dict[str, Callable[[Incident], Messages]] = {
+CHECKS: dict[str, Callable[[Evidence], Messages]] = {
     "DISK_FULL": _anywhere(warnings_now.disk_full),
     "LOG_NOT_WRITABLE": _anywhere(warnings_now.log_not_writable),
     "WORKER_RUNS_OLD_CODE": _anywhere(warnings_now.old_code),
     "ORPHANED_WORKERS": _anywhere(warnings_now.orphans),
     "HORIZON_ENV_NOT_CONFIGURED": warnings_now.horizon_environment,
+    **queue_warnings.CHECKS,
     "TIMEOUT_NOT_BELOW_RETRY_AFTER": _retry_after,
     "STOP_WAIT_BELOW_TIMEOUT": _stop_wait,
     "SLEEP_NOT_BELOW_TIMEOUT": _sleep,
     "TIMEOUT_NOT_ENFORCED": _not_enforced,
     "CLEAN_EXIT_NOT_RESTARTED": _not_restarted,
     "MEMORY_FLAG_NOT_BELOW_PHP_LIMIT": _memory_flag,
+    "MEMORY_FLAG_NOT_BELOW_CONTAINER_LIMIT": container_memory.flag_not_below_limit,
     "BLOCKING_IO_OUTLASTED_TIMEOUT": _blocking_io,
     "JOB_NEAR_TIMEOUT": _near_timeout,
     "KILL_ON_TIMEOUT_DISABLED": _kill_disabled,
@@ -225,9 +228,9 @@ CHECKS: dict[str, Callable[[Incident], Messages]] = {
 }
 
 
-def warnings(incident: Incident) -> list[ConfigWarning]:
+def warnings(evidence: Evidence) -> list[ConfigWarning]:
     """Each warning once, with its first message. Those about work that is at risk now come first."""
-    firsts = ((name, next(check(incident), None)) for name, check in CHECKS.items())
+    firsts = ((name, next(check(evidence), None)) for name, check in CHECKS.items())
     return [_warning(name, first) for name, first in firsts if first]
 
 

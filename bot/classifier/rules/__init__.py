@@ -1,11 +1,15 @@
-"""One file for each family of causes.
+"""One file for each family of causes. A rule yields causes and changes nothing.
 
-Rules run in this order, and a death belongs to the first that explains it: causes that a line states come before
-those that timing suggests, and the catch-alls come last.
+`RULES` run once for each workload, in this order, and a death belongs to the first that explains it: causes that a
+line states come before those that timing suggests, and the catch-alls come last. `QUEUE_RULES` then get all the
+evidence, since workloads share their queues.
 """
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
+from bot.classifier.answer import Status
+from bot.classifier.history.recency import is_recent
 from bot.classifier.rules import (
     backend,
     exits,
@@ -17,6 +21,7 @@ from bot.classifier.rules import (
     other_clocks,
     overlap,
     queue_failures,
+    queue_held,
     queues,
     stopped,
     stops,
@@ -24,9 +29,13 @@ from bot.classifier.rules import (
     timeouts,
 )
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.evidence import Evidence
+from bot.classifier.rules.workload import Judged, Workload
+from bot.classifier.verdicts import Severity
 
-RULES: list[Callable[[Incident], Iterable[Cause]]] = [
+J = TypeVar("J", bound=Judged)
+
+RULES: list[Callable[[Workload], Iterable[Cause]]] = [
     stops.stop_deadlines,
     memory.killed_for_memory,
     memory.php_memory_limit,
@@ -35,11 +44,11 @@ RULES: list[Callable[[Incident], Iterable[Cause]]] = [
     timeouts.reported_timeouts,
     timeouts.timed_deaths,
     timeouts.failures_at_the_limit,
+    queue_held.timeouts,
     other_clocks.idle_kills,
     stops.kills_during_a_stop,
     backend.lost_backend,
     backend.failed_polls,
-    queues.failed_looks,
     gave_up.gave_up,
     loops.restart_loops,
     stopped.stopped_workers,
@@ -54,8 +63,44 @@ RULES: list[Callable[[Incident], Iterable[Cause]]] = [
     failures.bare_failures,
     stuck.stuck_jobs,
     queue_failures.failing_jobs,
-    queue_failures.endless_releases,
-    queues.maintenance_mode,
-    queues.waiting_jobs,
-    loose_errors.loose_errors,
 ]
+QUEUE_RULES: list[Callable[[Evidence], Iterable[Cause]]] = [
+    *queues.RULES,
+    loose_errors.loose_errors,
+    loose_errors.too_many_hosts,
+]
+
+
+def find_causes(evidence: Evidence) -> None:
+    for workload in evidence.workloads:
+        _run(RULES, workload)
+        for cause in workload.causes:
+            _place(cause, workload)
+    evidence.take_over_causes()
+    _run(QUEUE_RULES, evidence)
+
+
+def _run(rules: list[Callable[[J], Iterable[Cause]]], history: J) -> None:
+    for rule in rules:
+        for cause in rule(history):
+            cause.rule = f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
+            history.add(cause)
+
+
+def _place(cause: Cause, workload: Workload) -> None:
+    """Names the host and the program where a line shows them, and marks what the workload has got over."""
+    owners = [line.owner for line in cause.lines]
+    cause.workload, cause.host = workload, next((owner.host for owner in owners if owner.host), "")
+    if workload.owner.program and workload.owner.program in (owner.program for owner in owners):
+        cause.program = cause.program or workload.owner.program
+    if cause.status is Status.UNPROVED and cause.lines and _has_passed(cause, workload):
+        cause.status = Status.OVER
+
+
+def _has_passed(cause: Cause, workload: Workload) -> bool:
+    """A death of the last minutes may come again, whatever has finished since. A job that never ended may still run."""
+    last = max(cause.lines, key=lambda line: line.when)
+    may_still_run = not cause.deaths and any(not run.end for run in cause.runs)
+    if cause.verdict.severity is Severity.OUTAGE or may_still_run or not workload.has_worked_since(last):
+        return False
+    return cause.verdict.severity in (Severity.JOB_ERROR, Severity.PLANNED) or not is_recent(workload, last)

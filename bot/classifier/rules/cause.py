@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from bot.classifier.answer import Confidence, Status
 from bot.classifier.history.job_log import Run
-from bot.classifier.history.processes import Death
+from bot.classifier.history.merged import History
+from bot.classifier.history.processes import Death, Process
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import NO_TIME
 from bot.classifier.verdicts import Severity, Verdict
@@ -13,7 +14,7 @@ NO_WORK = "no_work"
 """The kind of a stuck job or a backlog while no worker is seen to take jobs."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Cause:
     verdict: Verdict
     confidence: Confidence
@@ -28,34 +29,45 @@ class Cause:
     kind: str = ""
     """Which form of the verdict this is. Advice goes by it."""
     status: Status = Status.UNPROVED
-    over: bool = False
-    doubt: str | None = None
-    """Why the pool cannot be called up, whatever the process manager says."""
     jobless: bool = False
     """The evidence shows that no job is involved."""
     ran_for: float | None = None
     """How long the job ran before its timeout ended it."""
-    aftermath: Line | None = None
-    """A later line that it explains."""
-    where: str = ""
-    """As in "on web1", if it holds for only one of several places."""
+    follows: "Cause | None" = None
+    """The cause of which this is only a consequence. It is then told as a part of that."""
+    looping: Process | None = None
+    """A process that it shows to be out, whatever its status row says."""
+    of_many: str = ""
+    """The summary for many repeats, with `{count}` for their number."""
 
-    def __post_init__(self) -> None:
-        if self.over or self.doubt:
-            self.status = Status.OVER if self.over else Status.ONGOING
-        self.over = self.status is Status.OVER
-        if self.stops_work and not self.doubt and self.verdict.severity is not Severity.OUTAGE:
-            self.doubt = "nothing shows them taking jobs"
+    # The rest is filled in after the rule has yielded it.
+    rule: str = ""
+    aftermath: "Cause | None" = None
+    """The latest cause that follows from it."""
+    workload: History | None = None
+    """None for the queues, which all workloads share."""
+    host: str = ""
+    """As in "on web1", if it is known to be about one of several hosts."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.status is Status.OVER
 
     @property
     def stops_work(self) -> bool:
         """Whether running processes cannot be called up. A stuck job or a backlog may leave other workers working."""
+        if self.verdict.severity is Severity.OUTAGE:
+            return not self.is_over
         is_partial = self.verdict.severity in (Severity.WORK_AT_RISK, Severity.JOB_ERROR) and self.kind != NO_WORK
         return self.status is Status.ONGOING and not is_partial
 
     @property
     def when(self) -> float:
         return max((line.when for line in self.lines), default=NO_TIME)
+
+
+def status_of(*, is_over: bool) -> Status:
+    return Status.OVER if is_over else Status.ONGOING
 
 
 def the_job(job: str | None) -> str:

@@ -1,5 +1,102 @@
-"""What a rule about the queues gets, and the report."""
+"""All the evidence: its workloads, and the causes found in them. The queue rules and the report get this."""
 
-from bot.classifier.rules.incident import Incident
+from collections.abc import Mapping
+from functools import cached_property
 
-Evidence = Incident
+from bot.classifier.answer import Status
+from bot.classifier.events.collector import (
+    CollectorEnded,
+    CollectorStarted,
+    CollectorStep,
+    CollectorStepFailed,
+    collector_gaps,
+)
+from bot.classifier.events.places import Place
+from bot.classifier.events.processes import ListedProcess, ProcessSearch
+from bot.classifier.events.replies import NoOutput
+from bot.classifier.history.attribution import Attribution
+from bot.classifier.history.config import Config, Given
+from bot.classifier.history.listing import Listing
+from bot.classifier.history.processes import Process
+from bot.classifier.history.programs import across_hosts
+from bot.classifier.history.sources import read_all, unrecognised_replies
+from bot.classifier.rules.cause import Cause
+from bot.classifier.rules.workload import Judged, Workload, split
+from bot.classifier.text.line import Line
+from bot.classifier.verdicts import Severity
+
+
+class Evidence(Judged):
+    def __init__(self, sources: Mapping[str, str], given: Given) -> None:
+        readings = read_all(sources)
+        self.unrecognised_replies = unrecognised_replies(list(sources.values()), readings)
+        attribution = Attribution(readings, given)
+        self.hosts = attribution.hosts
+        histories = attribution.histories()
+        self.workloads = [workload for history in histories for workload in split(history)]
+        super().__init__(
+            attribution.events,
+            attribution.jobs,
+            Config(attribution.events, given) if len(histories) > 1 else histories[0].config,
+            Listing.together([history.listing for history in histories]),
+            across_hosts([program for history in histories for program in history.programs]),
+            deaths=list({id(death.exit): death for history in histories for death in history.deaths}.values()),
+            orphans=[row for history in histories for row in history.orphans],
+            clocks_agree=all(history.clocks_agree for history in histories),
+        )
+
+    def take_over_causes(self) -> None:
+        """Every workload sees the lines that show no owner. Of the causes found in such a line, the fullest stays."""
+        told: dict[object, Workload] = {}
+        repeated = set()
+        found = [(cause, workload) for workload in self.workloads for cause in workload.causes]
+        for cause, workload in sorted(found, key=lambda pair: _fullness(pair[0]), reverse=True):
+            lines = [*cause.lines, *(death.line for death in cause.deaths), *(cause.aftermath or cause).lines]
+            new = [line for line in lines if told.setdefault(_identity(line), workload) is workload]
+            has_its_own = any(map(workload.owns, new)) or any(death.line in new for death in cause.deaths)
+            if len(new) < len(lines) and not has_its_own:
+                repeated.add(cause)
+        for cause, _ in found:
+            if cause not in repeated:
+                self.add(cause)
+        self.explained.update(*(workload.explained for workload in self.workloads))
+
+    def host_of(self, line: Line) -> Place | None:
+        host = self.hosts.of(line)
+        return host.places[0] if host else None
+
+    def workloads_of(self, process: Process) -> list[Workload]:
+        """Several, where the evidence does not show which of some logs is the process's."""
+        return self._workloads[process]
+
+    @cached_property
+    def _workloads(self) -> dict[Process, list[Workload]]:
+        found: dict[Process, list[Workload]] = {}
+        for workload in self.workloads:
+            for process in workload.processes:
+                found.setdefault(process, []).append(workload)
+        return found
+
+    @cached_property
+    def collector_gaps(self) -> list[str]:
+        kinds = (CollectorStarted, CollectorEnded, CollectorStep, CollectorStepFailed)
+        return collector_gaps(event for event in self.all_events if isinstance(event, kinds))
+
+    @cached_property
+    def last_telling_source(self) -> int:
+        """The arrival of the last source that tells of jobs, managers or settings. A process list does not count."""
+        listings = {one.line.source for one in self.all_events if isinstance(one, ListedProcess | ProcessSearch)}
+        told = {one.line.source for one in self.all_events if one.is_evidence and not isinstance(one, NoOutput)}
+        told.update(job_log.source for job_log in self.jobs.job_logs)
+        return max((source.arrival for source in told - listings), default=0)
+
+
+def _fullness(cause: Cause) -> tuple[bool, bool, int, int]:
+    is_an_outage = cause.verdict.severity is Severity.OUTAGE and cause.stops_work
+    worst_last = (Status.OVER, Status.UNPROVED, Status.ONGOING)
+    return is_an_outage, bool(cause.deaths), len(cause.lines), worst_last.index(cause.status)
+
+
+def _identity(line: Line) -> object:
+    """Two servers print the same rows of `failed_jobs`."""
+    return line.text.strip() if line.at and line.app_clock else (line.source, line.number)

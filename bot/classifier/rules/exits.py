@@ -2,41 +2,52 @@
 
 from collections.abc import Iterator
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.application import Error, Fault
+from bot.classifier.events.processes import ManagerRestarted, State
 from bot.classifier.history.processes import LOOP_LENGTH, SHORT_LIFE, Death
 from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Severity, Verdict
 
+_SEGFAULTS = ("SIGSEGV", "SIGBUS", "SIGABRT")
+_STEADY = 60
+"""A worker that has run for this many seconds got through its start."""
 _BOOTS_APART = 600
 """The same error this many seconds earlier was another incident."""
 
 
-def remaining_exits(incident: Incident) -> Iterator[Cause]:
-    for death in incident.deaths:
-        if not death.verdict:
-            cause = _explain(incident, death)
-            incident.tie(cause, death, with_job=cause.verdict is not Verdict.PLANNED_RESTART)
-            if cause.job and cause.verdict is Verdict.CRASH:
+def remaining_exits(workload: Workload) -> Iterator[Cause]:
+    for death in workload.deaths:
+        if not workload.verdict_of(death):
+            cause = _explain(workload, death)
+            workload.tie(cause, death, with_job=cause.verdict is not Verdict.PLANNED_RESTART)
+            if cause.job and cause.verdict in (Verdict.CRASH, Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT):
                 cause.summary += f" It was running {cause.job}."
             yield cause
 
 
-def _explain(incident: Incident, death: Death) -> Cause:
+def _explain(workload: Workload, death: Death) -> Cause:
     if death.exit.killed:
         summary = (
             f"{death.who} was killed with SIGKILL, and nothing shows who sent it. "
             "It may have been a job timeout, a lack of memory or a person."
         )
         return Cause(
-            Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT, Confidence.UNKNOWN, summary, [], doubt=_doubt(incident, death)
+            Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT, Confidence.UNKNOWN, summary, [], status=_status(workload, death)
         )
     if _was_told_to_stop(death):
-        return Cause(Verdict.PLANNED_RESTART, Confidence.CONFIRMED, f"{death.who} was stopped on request.", [])
-    if death.code_is_hidden and (incident.fatal_error_before(death) or incident.job_lost_with(death)):
-        return _behind_a_shell(incident, death)
+        return _stopped_on_request(workload, death)
+    error = workload.fatal_error_before(death)
+    # Laravel 8 exits 0 after some errors, and so does a shell around the worker.
+    if death.exit.status == 0 and error and (error.in_worker or death.code_is_hidden):
+        return Cause(
+            Verdict.CRASH, Confidence.LIKELY, f"{death.who} crashed: {error.detail}.", [error.line], kind="error"
+        )
+    if death.code_is_hidden and workload.job_lost_with(death):
+        summary = f"{death.who} died in the middle of a job, and the shell around it hid how."
+        return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [])
     if death.exit.status == 0:
         summary = f"{death.who} exited cleanly, as after queue:restart, --max-jobs or --max-time."
         return Cause(Verdict.PLANNED_RESTART, Confidence.LIKELY, summary, [])
@@ -44,18 +55,19 @@ def _explain(incident: Incident, death: Death) -> Cause:
         return Cause(
             Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, f"{death.who} exited, and the code cannot be read.", []
         )
-    error = incident.fatal_error_before(death)
     summary = f"{death.who} crashed{aside(death.exit.words)}{f': {error.detail}' if error else ''}."
-    return Cause(
-        Verdict.CRASH, Confidence.CONFIRMED, summary, [error.line] if error else [], doubt=_doubt(incident, death)
-    )
+    is_segfault = death.exit.signal in _SEGFAULTS or death.exit.status == exit_codes.SIGSEGV
+    kind, lines = "segfault" if is_segfault else "error" if error else "", [error.line] if error else []
+    return Cause(Verdict.CRASH, Confidence.CONFIRMED, summary, lines, kind=kind, status=_status(workload, death))
 
 
-def _behind_a_shell(incident: Incident, death: Death) -> Cause:
-    if error := incident.fatal_error_before(death):
-        return Cause(Verdict.CRASH, Confidence.LIKELY, f"{death.who} crashed: {error.detail}.", [error.line])
-    summary = f"{death.who} died in the middle of a job, and the shell around it hid how."
-    return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [])
+def _stopped_on_request(workload: Workload, death: Death) -> Cause:
+    manager = death.process.name.manager if death.process else None
+    for event in workload.events(ManagerRestarted):
+        if manager and event.manager is manager and event.is_stop and 0 <= death.when - event.when <= _BOOTS_APART:
+            summary = f"{manager.name} itself was told to stop, and stopped its workers."
+            return Cause(Verdict.PLANNED_RESTART, Confidence.CONFIRMED, summary, [event.line])
+    return Cause(Verdict.PLANNED_RESTART, Confidence.CONFIRMED, f"{death.who} was stopped on request.", [])
 
 
 def _was_told_to_stop(death: Death) -> bool:
@@ -68,31 +80,34 @@ def _was_told_to_stop(death: Death) -> bool:
     )
 
 
-def _doubt(incident: Incident, death: Death) -> str | None:
-    """Why this death may be part of a loop, where too little is shown to be sure."""
+def _status(workload: Workload, death: Death) -> Status:
+    return Status.ONGOING if _may_be_in_a_loop(workload, death) else Status.UNPROVED
+
+
+def _may_be_in_a_loop(workload: Workload, death: Death) -> bool:
+    """Where too little is shown to call it one."""
     process = death.process
-    if not process or death is not process.deaths[-1] or incident.jobs.finished_after(death.line):
-        return None
+    if not process or death is not process.deaths[-1] or workload.has_worked_since(death.line):
+        return False
     if len(process.deaths) >= LOOP_LENGTH and not death.line.at and not process.status:
-        return "a worker died several times, and the log has no stamps to show how quickly"
+        return True
     if (process.uptime or 0) > SHORT_LIFE:
-        return None
+        return False
     if process.name.manager.waits_before_running:
-        return "workers keep failing as they start" if _boots_keep_failing(incident, death) else None
+        return _boots_keep_failing(workload, death)
     # Other managers call a process running from the moment that it starts.
     died_young = death.lived is not None and death.lived <= SHORT_LIFE
-    just_crashed = process.uptime is not None and not death.exit.killed
-    return "a worker has just been restarted, and may die again" if died_young or just_crashed else None
+    return died_young or (process.uptime is not None and not death.exit.killed)
 
 
-def _boots_keep_failing(incident: Incident, death: Death) -> bool:
+def _boots_keep_failing(workload: Workload, death: Death) -> bool:
     """Whether the log ends at an error exit with no job in hand, and that error or exit is not the first."""
-    error = incident.fatal_error_before(death)
-    if not error or (death.lived or 0) > SHORT_LIFE or incident.job_lost_with(death):
+    error = workload.fatal_error_before(death)
+    if not error or (death.lived or 0) > SHORT_LIFE or workload.job_lost_with(death):
         return False
-    is_recent = (incident.manager_ends_at or 0) - death.when <= 2 * SHORT_LIFE
-    errors = [other for other in incident.errors(error.fault) if _is_repeat(other, error)]
-    nearby = incident.deaths.between(death.when - SHORT_LIFE, death.when + SHORT_LIFE)
+    is_recent = (workload.manager_ends_at or 0) - death.when <= 2 * SHORT_LIFE
+    errors = [other for other in workload.errors(error.fault) if _is_repeat(other, error)]
+    nearby = workload.deaths.between(death.when - SHORT_LIFE, death.when + SHORT_LIFE)
     exits = [other for other in nearby if other.program == death.program and other.exit.is_like(death.exit)]
     return is_recent and max(len(errors), len(exits)) > 1
 
@@ -101,29 +116,56 @@ def _is_repeat(other: Error, error: Error) -> bool:
     return other.detail == error.detail and error.when - other.when <= _BOOTS_APART
 
 
-def fatal_errors(incident: Incident) -> Iterator[Cause]:
-    if any(cause.verdict.severity is Severity.OUTAGE and not cause.over for cause in incident.causes):
+def fatal_errors(workload: Workload) -> Iterator[Cause]:
+    if any(cause.verdict.severity is Severity.OUTAGE and not cause.is_over for cause in workload.causes):
         return
-    about_workers = incident.jobs.is_shown or incident.config.workers() or incident.queue_programs
-    errors = _unclaimed_errors(incident)
+    about_workers = workload.jobs.is_shown or workload.config.workers() or workload.queue_programs
+    errors = _unclaimed_errors(workload)
     for error in errors:
-        if about_workers or error.in_worker or any(word in error.detail for word in ("horizon", "queue", "pcntl")):
-            goes_on = len(errors) > 1 and not incident.jobs.finished_after(error.line)
-            doubt = "workers keep failing, and no job is seen finishing since" if goes_on else None
-            summary = f"A worker died of an error{aside(error.detail)}."
-            yield Cause(Verdict.CRASH, Confidence.LIKELY, summary, [error.line], job=error.job, doubt=doubt)
-        else:
-            summary = f"A PHP command failed{aside(error.detail)}, and nothing shows that it was a worker."
+        names_a_worker = error.in_worker or any(word in error.detail for word in ("horizon", "queue", "pcntl"))
+        if error.command or not (about_workers or names_a_worker):
+            who = f"artisan {error.command}" if error.command else "A PHP command"
+            rest = "which is not a worker" if error.command else "and nothing shows that it was a worker"
+            summary = f"{who} failed{aside(error.detail)}, {rest}."
             yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [error.line])
+            continue
+        goes_on = len(errors) > 1 and not workload.has_worked_since(error.line) and not _all_stay_up(workload, error)
+        what = "times in a job" if error.job else "starts have failed"
+        yield Cause(
+            Verdict.CRASH,
+            Confidence.LIKELY,
+            f"A worker died of an error{aside(error.detail)}.",
+            [error.line],
+            job=error.job,
+            kind="error",
+            status=Status.ONGOING if goes_on else Status.UNPROVED,
+            of_many=f"{'Workers died ' if error.job else ''}{{count}} {what}{aside(error.detail)}.",
+        )
 
 
-def _unclaimed_errors(incident: Incident) -> list[Error]:
+def _all_stay_up(workload: Workload, error: Error) -> bool:
+    """Whether a status from after the error shows that no worker dies any more. Horizon would hide it."""
+    statuses = [process.status for process in workload.queue_processes]
+    return (
+        bool(statuses)
+        and not workload.exits_are_hidden
+        and all(
+            status
+            and status.state is State.RUNNING
+            and (status.uptime or 0) > _STEADY
+            and status.line.source.arrival >= error.line.source.arrival
+            for status in statuses
+        )
+    )
+
+
+def _unclaimed_errors(workload: Workload) -> list[Error]:
     """Where exits are shown, an error counts only if it came after the last of them and no cause quotes it."""
-    errors = incident.errors(Fault.FATAL_ERROR)
-    if not incident.deaths:
+    errors = workload.errors(Fault.FATAL_ERROR)
+    if not workload.deaths:
         return errors
-    cited = {line for cause in incident.causes for line in cause.lines}
+    cited = {line for cause in workload.causes for line in cause.lines}
     quoted = {error.detail for error in errors if error.line in cited}
-    last_exit = incident.deaths.items[-1]
+    last_exit = workload.deaths.items[-1]
     since = last_exit.when + SHORT_LIFE
     return [error for error in errors if error.detail not in quoted and last_exit.line.at and error.when > since]

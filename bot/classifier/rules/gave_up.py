@@ -7,8 +7,8 @@ from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Fault
 from bot.classifier.events.processes import GaveUp, SpawnFailed, State
 from bot.classifier.history.processes import SHORT_LIFE, Death, Process
-from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.cause import Cause, aside, status_of
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
@@ -18,27 +18,26 @@ _STARTS_APART = 60
 """Failed starts that are further apart than this many seconds are not one series."""
 
 
-def gave_up(incident: Incident) -> Iterator[Cause]:
+def gave_up(workload: Workload) -> Iterator[Cause]:
     # A spawn error often names the command, and not the program.
-    nameless = next((event for event in reversed(incident.events(SpawnFailed)) if not event.process), None)
-    causes = [cause for process in incident.processes if (cause := _gave_up_on(incident, process, nameless))]
+    nameless = next((event for event in reversed(workload.events(SpawnFailed)) if not event.process), None)
+    causes = [cause for process in workload.processes if (cause := _gave_up_on(workload, process, nameless))]
     yield from causes
     if nameless and not causes:
-        over = any(process.start and process.start.when > nameless.when for process in incident.queue_processes)
-        doubt = None if over else "a program that the log does not name cannot be started"
+        over = any(process.start and process.start.when > nameless.when for process in workload.queue_processes)
         summary = f"The process manager could not start a program{aside(nameless.reason)}."
         yield Cause(
             Verdict.SUPERVISOR_GAVE_UP,
             Confidence.LIKELY,
             summary,
             [nameless.line],
-            over=over,
-            doubt=doubt,
+            kind="spawn_error",
+            status=status_of(is_over=over),
             jobless=True,
         )
 
 
-def _gave_up_on(incident: Incident, process: Process, nameless: SpawnFailed | None) -> Cause | None:
+def _gave_up_on(workload: Workload, process: Process, nameless: SpawnFailed | None) -> Cause | None:
     logged = [event for event in process.log if isinstance(event, GaveUp)][-1:]
     spawns = [event for event in process.log if isinstance(event, SpawnFailed)][-1:]
     rows = [status for status in process.statuses if status.state is State.FATAL][-1:]
@@ -46,9 +45,8 @@ def _gave_up_on(incident: Incident, process: Process, nameless: SpawnFailed | No
         return None
     deaths = _failed_starts([death for death in process.deaths if not logged or death.when <= logged[0].when])
     spawn = spawns[0] if spawns else None if deaths else nameless
-    why, lines = (f"it could not be started{aside(spawn.reason)}", [spawn.line]) if spawn else _why(incident, deaths)
-    has_moved_on = process.state is not State.FATAL and not isinstance(process.shown_by, GaveUp | SpawnFailed)
-    over = has_moved_on and process.name.program not in incident.mismatches
+    kind, why, lines = _why(workload, deaths, spawn)
+    over = process.state is not State.FATAL and not isinstance(process.shown_by, GaveUp | SpawnFailed)
     is_started = over and process.state in (State.RUNNING, State.STARTING)
     summary = f"{process.name.manager.name} gave up on {process.name.program}: {why}."
     return Cause(
@@ -58,8 +56,9 @@ def _gave_up_on(incident: Incident, process: Process, nameless: SpawnFailed | No
         [*lines, *(event.line for event in (*logged, *rows))],
         process.name.program,
         deaths=deaths,
-        over=over,
-        jobless=bool(spawn) or die_at_boot(incident, deaths),
+        kind=kind,
+        status=status_of(is_over=over),
+        jobless=bool(spawn) or die_at_boot(workload, deaths),
     )
 
 
@@ -74,22 +73,31 @@ def _failed_starts(deaths: list[Death]) -> list[Death]:
     return found[::-1]
 
 
-def _why(incident: Incident, deaths: list[Death]) -> tuple[str, list[Line]]:
-    lines = [death.line for death in deaths[-2:]]
-    if deaths and deaths[-1].verdict in JOB_TIMEOUTS:
-        return "jobs kept timing out right after its start", lines
-    if deaths and (error := incident.fatal_error_before(deaths[-1])):
-        return f"it kept failing right after its start{aside(error.detail)}", [error.line, *lines]
-    errors = [] if deaths else incident.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)
-    if error := max(reversed(errors), key=lambda one: one.when, default=None):
-        return f"it kept exiting right after its start, and the last error shown is: {error.detail}", [error.line]
-    return f"it kept exiting right after its start{aside(deaths[-1].exit.words if deaths else None)}", lines
+def _why(workload: Workload, deaths: list[Death], spawn: SpawnFailed | None) -> tuple[str, str, list[Line]]:
+    """The finding's kind, the reason in words, and the lines that show it."""
+    if spawn:
+        return "spawn_error", f"it could not be started{aside(spawn.reason)}", [spawn.line]
+    lines, last = [death.line for death in deaths[-2:]], deaths[-1] if deaths else None
+    if last and workload.verdict_of(last) in JOB_TIMEOUTS:
+        return "timeouts", "jobs kept timing out right after its start", lines
+    if last and (error := workload.fatal_error_before(last)):
+        return "error", f"it kept failing right after its start{aside(error.detail)}", [error.line, *lines]
+    why = "it kept exiting right after its start"
+    if not last and (error := workload.last_error(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)):
+        return "error", f"{why}, and the last error shown is: {error.detail}", [error.line]
+    return (
+        "clean_exits" if last and last.exit.status == 0 else "",
+        f"{why}{aside(last.exit.words if last else None)}",
+        lines,
+    )
 
 
-def die_at_boot(incident: Incident, deaths: list[Death]) -> bool:
+def die_at_boot(workload: Workload, deaths: list[Death]) -> bool:
     """Whether these short lives ended before any job was taken."""
-    if not deaths or any(death.exit.status not in _BOOT_STATUSES or death.verdict in JOB_TIMEOUTS for death in deaths):
+    if not deaths or any(
+        death.exit.status not in _BOOT_STATUSES or workload.verdict_of(death) in JOB_TIMEOUTS for death in deaths
+    ):
         return False
     span = (deaths[0].start.when if deaths[0].start else deaths[0].when - SHORT_LIFE), deaths[-1].when
-    runs = chain(incident.open_runs().free_between(*span), incident.failed_runs().free_between(*span))
+    runs = chain(workload.open_runs().free_between(*span), workload.failed_runs().free_between(*span))
     return not any(runs)

@@ -4,43 +4,42 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from math import inf
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.processes import BackingOff, ProcessEvent, Started, State
 from bot.classifier.history.processes import LOOP_LENGTH, SHORT_LIFE, Death, Process
-from bot.classifier.rules.cause import Cause, aside
+from bot.classifier.rules.cause import Cause, aside, status_of
 from bot.classifier.rules.gave_up import die_at_boot
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
 
 _LONGEST_BACK_OFF = 600
 """No manager waits this long to try again, so a later start is a fresh attempt."""
 
 
-def restart_loops(incident: Incident) -> Iterator[Cause]:
-    """Also marks a process that still loops as out, since its RUNNING row means nothing."""
-    steadiest = nsmallest(2, incident.queue_processes, key=_last_died)
-    for process in incident.processes:
+def restart_loops(workload: Workload) -> Iterator[Cause]:
+    steadiest = nsmallest(2, workload.queue_processes, key=_last_died)
+    for process in workload.processes:
         sibling = next((other for other in steadiest if other is not process), None)
-        streaks = _streaks(incident, process, sibling)
+        streaks = _streaks(workload, process, sibling)
         for streak in streaks:
-            yield from _loop(incident, process, streak, sibling)
-        if not streaks or process.state is not State.LOOPING:
-            yield from _reported_loop(incident, process)
+            yield from _loop(workload, process, streak, sibling)
+        if not streaks or workload.state_of(process) is not State.LOOPING:
+            yield from _reported_loop(workload, process)
 
 
 def _last_died(process: Process) -> float:
     return process.deaths[-1].when if process.deaths else -inf
 
 
-def _streaks(incident: Incident, process: Process, sibling: Process | None) -> list[list[Death]]:
+def _streaks(workload: Workload, process: Process, sibling: Process | None) -> list[list[Death]]:
     streaks: list[list[Death]] = [[]]
     previous = None
     for death in process.deaths:
-        can_count = not (death.asked or death.exit.recap or death.verdict is Verdict.IDLE_TIMEOUT_KILL)
+        can_count = not (death.asked or death.exit.recap or workload.verdict_of(death) is Verdict.IDLE_TIMEOUT_KILL)
         if not can_count or not _was_short(death, previous):
             streaks.append([])
-        elif previous and (_is_fresh(death.start, previous) or _got_work_done(incident, previous, death, sibling)):
+        elif previous and (_is_fresh(death.start, previous) or _got_work_done(workload, previous, death, sibling)):
             streaks.append([death])
         else:
             streaks[-1].append(death)
@@ -66,35 +65,33 @@ def _may_be_a_siblings(sibling: Process | None, death: Death) -> bool:
     return is_steady and death.exit.status not in (exit_codes.CLEAN, exit_codes.MEMORY_LIMIT)
 
 
-def _got_work_done(incident: Incident, previous: Death, death: Death, sibling: Process | None) -> bool:
+def _got_work_done(workload: Workload, previous: Death, death: Death, sibling: Process | None) -> bool:
     if _may_be_a_siblings(sibling, death):
         return False
     if not death.line.at:
-        return incident.jobs.finished_between(previous.when + 1, death.when)
-    return incident.jobs.finished_between(death.start.when if death.start else previous.when, death.when)
+        return workload.jobs.finished_between(previous.when + 1, death.when)
+    return workload.jobs.finished_between(death.start.when if death.start else previous.when, death.when)
 
 
-def _loop(incident: Incident, process: Process, streak: list[Death], sibling: Process | None) -> Iterator[Cause]:
+def _loop(workload: Workload, process: Process, streak: list[Death], sibling: Process | None) -> Iterator[Cause]:
     last, program = streak[-1], process.name.program
-    has_ended = _has_ended(incident, process, last, sibling)
-    may_run_elsewhere = process.state is State.RUNNING and program in incident.mismatches
-    over = has_ended and not may_run_elsewhere
-    if last.verdict is Verdict.SUPERVISOR_GAVE_UP or (over and all(death.verdict for death in streak)):
+    over = _has_ended(workload, process, last, sibling)
+    status = status_of(is_over=over)
+    if workload.verdict_of(last) is Verdict.SUPERVISOR_GAVE_UP or (
+        over and all(workload.verdict_of(death) for death in streak)
+    ):
         return
     lines = [death.line for death in streak[-LOOP_LENGTH:]]
-    error = incident.fatal_error_before(last)
-    if not error and all(death.exit.status == 0 and not death.verdict for death in streak):
+    error = workload.fatal_error_before(last)
+    if not error and all(death.exit.status == 0 and not workload.verdict_of(death) for death in streak):
         summary = f"{last.who} keeps exiting cleanly within seconds of its start, and no error is shown."
-        doubt = None if over else "workers keep exiting within seconds, and no job is seen finishing"
-        yield Cause(Verdict.PLANNED_RESTART, Confidence.UNKNOWN, summary, lines, program, deaths=streak, doubt=doubt)
+        yield Cause(Verdict.PLANNED_RESTART, Confidence.UNKNOWN, summary, lines, program, deaths=streak, status=status)
         return
     # Kills and memory stops also come to workers that finish jobs or are idle, which only their output rules out.
-    may_work = not incident.jobs.is_shown and (
-        last.exit.status == exit_codes.MEMORY_LIMIT or (last.exit.killed and not last.verdict)
+    may_work = not workload.jobs.is_shown and (
+        last.exit.status == exit_codes.MEMORY_LIMIT or (last.exit.killed and not workload.verdict_of(last))
     )
-    if not has_ended and not may_work:
-        process.state = State.LOOPING
-    why = aside(error.detail if error else last.exit.words)
+    why = aside(error.detail if error else workload.how_it_ended(last))
     yield Cause(
         Verdict.RESTART_LOOP,
         Confidence.LIKELY if may_work or last.lived is None else Confidence.CONFIRMED,
@@ -102,13 +99,19 @@ def _loop(incident: Incident, process: Process, streak: list[Death], sibling: Pr
         [error.line, *lines] if error else lines,
         program,
         deaths=streak,
-        over=over,
-        doubt="workers keep dying within seconds, and no worker output is shown" if may_work and not over else None,
-        jobless=die_at_boot(incident, streak),
+        kind="error" if error else _kind(workload, last),
+        status=Status.UNPROVED if may_work and not over else status,
+        looping=None if over or may_work else process,
+        of_many=f"{{count}} starts of {program} {'' if over else 'have '}failed within seconds{why}.",
+        jobless=die_at_boot(workload, streak),
     )
 
 
-def _has_ended(incident: Incident, process: Process, last: Death, sibling: Process | None) -> bool:
+def _kind(workload: Workload, death: Death) -> str:
+    return "memory" if workload.verdict_of(death) is Verdict.OOM_KILL else ""
+
+
+def _has_ended(workload: Workload, process: Process, last: Death, sibling: Process | None) -> bool:
     if last is not process.deaths[-1] or process.state in (State.FATAL, State.STOPPED, State.EXITED):
         return True
     if process.state not in (State.RUNNING, State.STARTING):
@@ -116,25 +119,26 @@ def _has_ended(incident: Incident, process: Process, last: Death, sibling: Proce
     if _is_fresh(process.start, last):
         return True
     start = process.start.line if process.start else last.line
-    if incident.jobs.finished_after(start) and not _may_be_a_siblings(sibling, last):
+    if workload.jobs.finished_after(start) and not _may_be_a_siblings(sibling, last):
         return True
     if process.uptime is not None:
         return process.uptime > SHORT_LIFE
-    return bool(process.start and start.at and (incident.manager_ends_at or 0) - start.at > 2 * SHORT_LIFE)
+    return bool(process.start and start.at and (workload.manager_ends_at or 0) - start.at > 2 * SHORT_LIFE)
 
 
-def _reported_loop(incident: Incident, process: Process) -> Iterator[Cause]:
+def _reported_loop(workload: Workload, process: Process) -> Iterator[Cause]:
     """CrashLoopBackOff, Supervisor's BACKOFF, Docker's Restarting."""
     signs: list[ProcessEvent] = [event for event in process.log if isinstance(event, BackingOff)]
     signs += [status for status in process.statuses if status.state is State.LOOPING]
     if not signs or process.state is State.FATAL:
         return
-    over = incident.is_running_again(process) or process.shown_by is None
+    over = process.state is State.RUNNING or process.shown_by is None
     deaths = process.deaths[-1:]
-    why = next(("killed for memory" if one.verdict is Verdict.OOM_KILL else one.exit.words for one in deaths), None)
+    why = workload.how_it_ended(deaths[0]) if deaths else None
     # Between two crashes, a looping process is shown as running.
     is_young = process.uptime is not None and process.uptime <= SHORT_LIFE
-    may_go_on = over and (is_young or isinstance(signs[-1], BackingOff)) and not incident.jobs.last_done
+    is_unsure = is_young or (isinstance(signs[-1], BackingOff) and process.shown_by and process.uptime is None)
+    may_go_on = over and is_unsure and not workload.jobs.last_done
     yield Cause(
         Verdict.RESTART_LOOP,
         Confidence.CONFIRMED if process.name.manager.confirms_loops else Confidence.LIKELY,
@@ -142,6 +146,6 @@ def _reported_loop(incident: Incident, process: Process) -> Iterator[Cause]:
         [*(death.line for death in deaths), signs[-1].line],
         process.name.program,
         deaths=deaths,
-        over=over,
-        doubt="they were in a crash loop, and no job is seen finishing since" if may_go_on else None,
+        kind=_kind(workload, deaths[0]) if deaths else "",
+        status=Status.UNPROVED if may_go_on else status_of(is_over=over),
     )

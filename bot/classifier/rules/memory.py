@@ -13,7 +13,7 @@ from bot.classifier.history.processes import Death
 from bot.classifier.history.programs import Role
 from bot.classifier.history.timeline import Claimable
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.stamps import DAY, NO_TIME
 from bot.classifier.verdicts import Verdict
 
@@ -27,15 +27,15 @@ _MASTER_STOPS_WITHIN = 60
 """Horizon's master waits for its workers before it exits."""
 
 
-def killed_for_memory(incident: Incident) -> Iterator[Cause]:
-    kills = incident.events(MemoryKill)
+def killed_for_memory(workload: Workload) -> Iterator[Cause]:
+    kills = workload.events(MemoryKill)
     if not kills:
         return
-    victims = _Victims(incident)
+    victims = _Victims(workload)
     # A manager that logs its workers' pids or kills would have logged this one.
-    logs_workers = not incident.exits_are_hidden and (
-        any(one.pid for one in incident.events(Started))
-        or any(one.exit.killed and one.line.at for one in incident.deaths)
+    logs_workers = not workload.exits_are_hidden and (
+        any(one.pid for one in workload.events(Started))
+        or any(one.exit.killed and one.line.at for one in workload.deaths)
     )
     reported: set[object] = set()
     for kill in kills:
@@ -44,8 +44,8 @@ def killed_for_memory(incident: Incident) -> Iterator[Cause]:
         if key in reported:
             continue
         death, confidence = victims.of(kill)
-        if death and not death.verdict:
-            yield incident.tie(Cause(Verdict.OOM_KILL, confidence, f"{death.who} {_OUT_OF_MEMORY}", [kill.line]), death)
+        if death and not workload.verdict_of(death):
+            yield workload.tie(Cause(Verdict.OOM_KILL, confidence, f"{death.who} {_OUT_OF_MEMORY}", [kill.line]), death)
         elif not death and kill.process:
             summary = f"A process of {kill.process.name} {_OUT_OF_MEMORY}"
             yield Cause(Verdict.OOM_KILL, Confidence.CONFIRMED, summary, [kill.line], kill.process.program)
@@ -70,19 +70,21 @@ class _Victim(NamedTuple):
 class _Victims:
     """Finds the death that a memory kill caused: by the process's name, by its pid, or by the time."""
 
-    def __init__(self, incident: Incident) -> None:
-        killed = [death for death in incident.deaths if death.exit.killed]
+    def __init__(self, workload: Workload) -> None:
+        killed = [death for death in workload.deaths if death.exit.killed]
         self._by_pid = {death.pid: death for death in killed if death.pid}
         self._by_name = {
-            process.name: _by_time(one for one in process.deaths if one.exit.killed or one.exit.words is None)
-            for process in incident.processes
+            process.name: _by_time(
+                workload, (one for one in process.deaths if one.exit.killed or one.exit.words is None)
+            )
+            for process in workload.processes
         }
-        self._workers = _by_time(death for death in killed if incident.role(death.program) is not Role.OTHER)
+        self._workers = _by_time(workload, (one for one in killed if workload.role(one.program) is not Role.OTHER))
         # Behind a shell, the manager knows the worker by another pid than the kernel does.
         self._without_pid = _by_time(
-            death for death in self._workers if not death.pid or death.exit.status == exit_codes.SIGKILL
+            workload, (one for one in self._workers if not one.pid or one.exit.status == exit_codes.SIGKILL)
         )
-        self._undated = _by_time(death for death in self._without_pid if not death.line.at)
+        self._undated = _by_time(workload, (death for death in self._without_pid if not death.line.at))
 
     def of(self, kill: MemoryKill) -> _Victim:
         if kill.process:
@@ -109,14 +111,16 @@ class _Victims:
         yield from self._undated.free_back_from(at + _EXIT_AFTER_KILL, NO_TIME)
 
 
-def _by_time(deaths: Iterable[Death]) -> Claimable[Death]:
-    return Claimable(deaths, lambda death: death.when, lambda death: bool(death.verdict))
+def _by_time(workload: Workload, deaths: Iterable[Death]) -> Claimable[Death]:
+    return Claimable(deaths, lambda death: death.when, lambda death: bool(workload.verdict_of(death)))
 
 
-def php_memory_limit(incident: Incident) -> Iterator[Cause]:
-    for error in incident.errors(Fault.PHP_MEMORY):
-        death = incident.death_after(error.line, _ERROR_TO_EXIT, lambda end: end.status == exit_codes.PHP_FATAL)
-        if (death and death.verdict) or (not death and not error.in_worker and incident.all_lived_through(error.line)):
+def php_memory_limit(workload: Workload) -> Iterator[Cause]:
+    for error in workload.errors(Fault.PHP_MEMORY):
+        death = workload.death_after(error.line, _ERROR_TO_EXIT, lambda end: end.status == exit_codes.PHP_FATAL)
+        if (death and workload.verdict_of(death)) or (
+            not death and not error.in_worker and workload.all_lived_through(error.line)
+        ):
             continue
         limit = f"PHP's memory_limit of {error.detail}" if error.detail else "PHP's memory_limit"
         who = death.who if death else "A worker" if error.in_worker else "A PHP process"
@@ -127,25 +131,27 @@ def php_memory_limit(incident: Incident) -> Iterator[Cause]:
             [error.line],
             job=error.job,
         )
-        yield incident.tie(cause, death)
+        yield workload.tie(cause, death)
 
 
-def worker_memory_limit(incident: Incident) -> Iterator[Cause]:
+def worker_memory_limit(workload: Workload) -> Iterator[Cause]:
     stopped = "passed its --memory limit and stopped itself between two jobs."
-    for error in incident.errors(Fault.HORIZON_MEMORY):
-        death = incident.death_after(
+    for error in workload.errors(Fault.HORIZON_MEMORY):
+        death = workload.death_after(
             error.line, _MASTER_STOPS_WITHIN, lambda end: end.status == exit_codes.MEMORY_LIMIT
         )
         summary = f"Horizon passed its own memory limit of {error.detail} and stopped itself."
-        yield incident.tie(
-            Cause(Verdict.WORKER_MEMORY_LIMIT, Confidence.CONFIRMED, summary, [error.line]), death, with_job=False
+        yield workload.tie(
+            Cause(Verdict.WORKER_MEMORY_LIMIT, Confidence.CONFIRMED, summary, [error.line], kind="horizon_master"),
+            death,
+            with_job=False,
         )
-    for event in incident.events(WorkerStopped):
+    for event in workload.events(WorkerStopped):
         if event.reason == "memory":
-            death = incident.death_after(event.line, _ERROR_TO_EXIT, lambda end: not end.killed)
+            death = workload.death_after(event.line, _ERROR_TO_EXIT, lambda end: not end.killed)
             cause = Cause(Verdict.WORKER_MEMORY_LIMIT, Confidence.CONFIRMED, f"A worker {stopped}", [event.line])
-            yield incident.tie(cause, death, with_job=False)
-    for death in incident.unexplained():
+            yield workload.tie(cause, death, with_job=False)
+    for death in workload.unexplained():
         if death.exit.status == exit_codes.MEMORY_LIMIT:
             cause = Cause(Verdict.WORKER_MEMORY_LIMIT, Confidence.CONFIRMED, f"{death.who} {stopped}", [])
-            yield incident.tie(cause, death, with_job=False)
+            yield workload.tie(cause, death, with_job=False)

@@ -6,38 +6,46 @@ from bot.classifier.answer import Confidence
 from bot.classifier.events.processes import State, Status
 from bot.classifier.events.remarks import Sign
 from bot.classifier.history.processes import Death, Process
-from bot.classifier.rules.cause import Cause, aside
-from bot.classifier.rules.incident import Incident
-from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
+from bot.classifier.rules.cause import Cause, aside, status_of
+from bot.classifier.rules.workload import Workload
+from bot.classifier.verdicts import Verdict
 
 _STOPPED = (State.STOPPED, State.EXITED, State.PAUSED)
 
 
-def stopped_workers(incident: Incident) -> Iterator[Cause]:
-    for program in incident.programs:
+def stopped_workers(workload: Workload) -> Iterator[Cause]:
+    for program in workload.programs:
         if not program.is_orphaned:
-            yield from filter(None, (_stopped(incident, process) for process in program.processes))
-    search = incident.empty_search
-    is_all_there_is = not any(one.shown_by for one in incident.queue_processes) and not incident.deaths
-    if search and is_all_there_is and not incident.exits_are_hidden:
-        yield Cause(Verdict.WORKERS_STOPPED, Confidence.LIKELY, "The process list shows no worker.", [search.line])
+            yield from filter(None, (_stopped(workload, process) for process in program.processes))
+    search = workload.empty_search
+    is_all_there_is = not any(one.shown_by for one in workload.queue_processes) and not workload.deaths
+    if search and is_all_there_is and not workload.exits_are_hidden:
+        yield Cause(
+            Verdict.WORKERS_STOPPED,
+            Confidence.LIKELY,
+            "The process list shows no worker.",
+            [search.line],
+            status=status_of(is_over=False),
+        )
 
 
-def _stopped(incident: Incident, process: Process) -> Cause | None:
+def _stopped(workload: Workload, process: Process) -> Cause | None:
     status = next((status for status in reversed(process.statuses) if status.state in _STOPPED), None)
-    if not status or not (process.state in _STOPPED or (process.state is State.RUNNING and not status.reply)):
+    over = process.state is State.RUNNING
+    if not status or not (process.state in _STOPPED or (over and not status.reply)):
         return None
-    over = incident.is_running_again(process)
     last = [] if over else process.deaths[-1:]
-    summary = f"{_who(process)} were out, and run again" if over else status.reason
+    kind, how = _how(workload, status, last)
+    summary = f"{_who(process)} were out, and run again" if over else status.reason or f"{_who(process)} {how}"
     return Cause(
         Verdict.WORKERS_STOPPED,
         Confidence.CONFIRMED,
-        f"{summary or f'{_who(process)} {_how(status, last)}'}.",
+        f"{summary}.",
         [*(death.line for death in last), status.line],
         process.name.program,
         deaths=[death for death in last if death.exit.status == 0 or death.asked],
-        over=over,
+        kind=status.kind or kind,
+        status=status_of(is_over=over),
     )
 
 
@@ -48,28 +56,27 @@ def _who(process: Process) -> str:
     return f"Workers of {name.program}"
 
 
-def _how(status: Status, last: list[Death]) -> str:
+def _how(workload: Workload, status: Status, last: list[Death]) -> tuple[str, str]:
+    """The finding's kind, and the end of its sentence."""
     if status.never_started:
-        return "were never started"
-    if status.state is not State.EXITED:
-        return f"are {status.state.name.lower()}"
-    return f"have exited{aside(_cause(last[0]) if last else None)}, and nothing has restarted them"
+        return "never_started", "were never started"
+    if status.state is State.EXITED:
+        how = aside(workload.how_it_ended(last[0]) if last else None)
+        return "not_restarted", f"have exited{how}, and nothing has restarted them"
+    # Only a manager that runs inside a program gives a reason and no kind: it runs, and has no worker.
+    kind = "paused" if status.state is State.PAUSED else "no_supervisor" if status.reason else ""
+    return kind, f"are {status.state.name.lower()}"
 
 
-def _cause(death: Death) -> str | None:
-    if death.verdict in JOB_TIMEOUTS:
-        return "after a job timeout"
-    return "killed for memory" if death.verdict is Verdict.OOM_KILL else death.exit.words
-
-
-def refused_starts(incident: Incident) -> Iterator[Cause]:
-    for remark in incident.remarks(Sign.START_REFUSED)[-1:]:
-        if not incident.jobs.finished_after(remark.line):
+def refused_starts(workload: Workload) -> Iterator[Cause]:
+    for remark in workload.remarks(Sign.START_REFUSED)[-1:]:
+        if not workload.has_worked_since(remark.line):
             summary = "A Horizon supervisor refused to start, because one of its name seems to be running."
             yield Cause(
                 Verdict.INSUFFICIENT_LOG,
                 Confidence.UNKNOWN,
                 summary,
                 [remark.line],
-                doubt="a Horizon supervisor did not start",
+                kind="horizon_refused",
+                status=status_of(is_over=False),
             )

@@ -7,7 +7,7 @@ from bot.classifier.events.application import WorkerStopped
 from bot.classifier.events.processes import ProbeFailed, Started, StopAsked, StopDeadline
 from bot.classifier.events.remarks import Sign
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
 
 _DEADLINE = "did not stop in time, so the process manager killed it. This was a stop or a deploy, not a job timeout."
@@ -24,45 +24,47 @@ _PLANNED_REASONS = {
 }
 
 
-def stop_deadlines(incident: Incident) -> Iterator[Cause]:
-    ended = {id(death.deadline): death for death in incident.deaths if death.deadline}
-    for deadline in incident.events(StopDeadline):
+def stop_deadlines(workload: Workload) -> Iterator[Cause]:
+    ended = {id(death.deadline): death for death in workload.deaths if death.deadline}
+    for deadline in workload.events(StopDeadline):
         # Docker's daemon names a container only by its id, so the kill is found by time.
         death = (
             ended.get(id(deadline))
             if deadline.process
-            else incident.death_after(deadline.line, _DEADLINE_TO_EXIT, lambda end: end.killed)
+            else workload.death_after(deadline.line, _DEADLINE_TO_EXIT, lambda end: end.killed)
         )
-        if death or deadline.process or not incident.queue_programs:
+        if death or deadline.process or not workload.queue_programs:
             summary = f"{death.who if death else 'A process'} {_DEADLINE}"
             program = deadline.process.program if deadline.process else None
-            yield incident.tie(
+            yield workload.tie(
                 Cause(Verdict.DEPLOY_KILL, Confidence.CONFIRMED, summary, [deadline.line], program), death
             )
 
 
-def kills_during_a_stop(incident: Incident) -> Iterator[Cause]:
-    probes = {probe.process: probe for probe in incident.events(ProbeFailed)}
-    for death in incident.unexplained():
+def kills_during_a_stop(workload: Workload) -> Iterator[Cause]:
+    probes = {probe.process: probe for probe in workload.events(ProbeFailed)}
+    for death in workload.unexplained():
         probe = probes.get(death.process.name) if death.process else None
         if death.exit.killed and probe:
             summary = f"{death.who} failed its liveness probe and did not stop in time, so the platform killed it."
-            yield incident.tie(Cause(Verdict.DEPLOY_KILL, Confidence.LIKELY, summary, [probe.line]), death)
+            yield workload.tie(
+                Cause(Verdict.DEPLOY_KILL, Confidence.LIKELY, summary, [probe.line], kind="liveness_probe"), death
+            )
         elif death.exit.killed and death.asked:
-            yield incident.tie(Cause(Verdict.DEPLOY_KILL, Confidence.LIKELY, f"{death.who} {_DEADLINE}", []), death)
+            yield workload.tie(Cause(Verdict.DEPLOY_KILL, Confidence.LIKELY, f"{death.who} {_DEADLINE}", []), death)
 
 
-def planned_restarts(incident: Incident) -> Iterator[Cause]:
+def planned_restarts(workload: Workload) -> Iterator[Cause]:
     """Clean stops that show without an exit line."""
-    for stopped in incident.events(WorkerStopped):
+    for stopped in workload.events(WorkerStopped):
         if why := _PLANNED_REASONS.get(stopped.reason):
             confidence = Confidence.CONFIRMED if stopped.reason else Confidence.UNKNOWN
             yield Cause(Verdict.PLANNED_RESTART, confidence, f"The worker stopped cleanly {why}.", [stopped.line])
-    if incident.deaths:
+    if workload.deaths:
         return
-    for remark in incident.remarks(Sign.RESTART_SENT):
+    for remark in workload.remarks(Sign.RESTART_SENT):
         yield Cause(Verdict.PLANNED_RESTART, Confidence.LIKELY, "The workers were told to restart.", [remark.line])
-    for process in incident.processes:
+    for process in workload.processes:
         for before, after in zip(process.log, process.log[1:], strict=False):
             if isinstance(before, StopAsked) and isinstance(after, Started):
                 summary = f"The worker {process.name.name} was stopped and started on request."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.processes import State
 from bot.classifier.events.queues import QueueCount
@@ -15,8 +15,8 @@ from bot.classifier.history.jobs import started_at
 from bot.classifier.history.processes import Process
 from bot.classifier.history.programs import Role
 from bot.classifier.history.queue_looks import Looks
-from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.cause import NO_WORK, Cause
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
 
 _HALF_HOUR = 1800
@@ -31,22 +31,21 @@ class _Overdue(NamedTuple):
     timeout: int
 
 
-def stuck_jobs(incident: Incident) -> Iterator[Cause]:
-    if incident.ends_at is None or incident.jobs.span is None:
+def stuck_jobs(workload: Workload) -> Iterator[Cause]:
+    if workload.ends_at is None or workload.jobs.span is None:
         return
-    last_row = incident.jobs.span[1]
-    end = _end_of_the_output(incident, incident.ends_at, last_row)
-    overdue = _overdue(incident, end, last_row)
+    last_row = workload.jobs.span[1]
+    end = _end_of_the_output(workload, workload.ends_at, last_row)
+    overdue = _overdue(workload, end, last_row)
     if not overdue:
         return
-    all_held = _fill_a_program(incident, len(overdue), started_at(overdue[-1].run) + overdue[-1].timeout)
-    doubt = "every worker may be holding a stuck job" if all_held else None
+    all_held = _fill_a_program(workload, len(overdue), started_at(overdue[-1].run) + overdue[-1].timeout)
     for run, timeout in overdue:
-        is_assumed = not incident.config.timeouts(None, run.job)
+        is_assumed = not workload.config.timeouts(None, run.job)
         if is_assumed and not all_held:
             continue
         # Horizon replaces a dead worker without a word, and a log in another zone only seems to be old.
-        if is_assumed or incident.exits_are_hidden or _may_be_a_zone_gap(incident, end - last_row, timeout):
+        if is_assumed or workload.exits_are_hidden or _may_be_a_zone_gap(workload, end - last_row, timeout):
             verdict, confidence = Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN
             summary = f"The job {run.job} started and is not seen to end. It may have timed out, or be stuck."
         else:
@@ -55,34 +54,36 @@ def stuck_jobs(incident: Incident) -> Iterator[Cause]:
                 f"The job {run.job} has been running for {end - started_at(run):.0f} s, "
                 f"far past its {timeout} s timeout, and no worker exit is shown."
             )
-        yield Cause(verdict, confidence, summary, run.lines, job=run.job, runs=[run], doubt=doubt)
+        status = Status.ONGOING if all_held or verdict is Verdict.JOB_STUCK else Status.UNPROVED
+        kind = NO_WORK if all_held else ""
+        yield Cause(verdict, confidence, summary, run.lines, job=run.job, runs=[run], kind=kind, status=status)
 
 
-def _end_of_the_output(incident: Incident, end: float, last_row: float) -> float:
+def _end_of_the_output(workload: Workload, end: float, last_row: float) -> float:
     """Until when the output is known to hold no more rows. A look at the queues may be taken well after it."""
-    with_rows = {job_log.source for job_log in incident.jobs.job_logs}
-    with_looks = {count.line.source for count in incident.events(QueueCount)} - with_rows
-    if any(clock.when == end and clock.line.source in with_looks for clock in incident.remarks(Sign.CLOCK)):
-        return max(last_row, incident.manager_ends_at or last_row)
+    with_rows = {job_log.source for job_log in workload.jobs.job_logs}
+    with_looks = {count.line.source for count in workload.events(QueueCount)} - with_rows
+    if any(clock.when == end and clock.line.source in with_looks for clock in workload.remarks(Sign.CLOCK)):
+        return max(last_row, workload.manager_ends_at or last_row)
     return end
 
 
-def _overdue(incident: Incident, end: float, last_row: float) -> list[_Overdue]:
-    since = _last_restart(incident, end)
-    if _running(incident.queue_processes) == 1 and not incident.exits_are_hidden:
+def _overdue(workload: Workload, end: float, last_row: float) -> list[_Overdue]:
+    since = _last_restart(workload, end)
+    if _running(workload.queue_processes) == 1 and not workload.exits_are_hidden:
         # A lone worker that went on to write more rows holds no earlier job.
         since = max(since, last_row - 1)
-    runs = (run for run in incident.jobs.open if started_at(run) > since)
-    overdue = [_Overdue(run, timeout) for run in runs if (timeout := _passed(incident, run, end))]
-    if overdue and _work_went_on(incident):
+    runs = (run for run in workload.jobs.open if started_at(run) > since)
+    overdue = [_Overdue(run, timeout) for run in runs if (timeout := _passed(workload, run, end))]
+    if overdue and _work_went_on(workload):
         return [one for one in overdue if last_row - started_at(one.run) > one.timeout]
     return overdue
 
 
-def _work_went_on(incident: Incident) -> bool:
+def _work_went_on(workload: Workload) -> bool:
     """Whether a separate look shows every queue empty or shrinking, so that the output was only cut at these rows."""
-    with_rows = {job_log.source for job_log in incident.jobs.job_logs}
-    queues = [queue for queue in Looks(incident).queues if queue.looks]
+    with_rows = {job_log.source for job_log in workload.jobs.job_logs}
+    queues = [queue for queue in Looks(workload).queues if queue.looks]
     if not queues or any(queue.latest.counted.line.source in with_rows for queue in queues):
         return False
     return all(queue.latest.counted.size == 0 or queue.has_shrunk for queue in queues)
@@ -92,45 +93,45 @@ def _running(processes: list[Process]) -> int:
     return sum(process.workers for process in processes if process.state is State.RUNNING)
 
 
-def _fill_a_program(incident: Incident, stuck: int, since: float) -> bool:
+def _fill_a_program(workload: Workload, stuck: int, since: float) -> bool:
     """Whether that many stuck jobs may hold every worker of a program. Their rows do not say whose they are."""
-    if len(incident.managed_programs) > 1:
-        return any(stuck >= _running(program.processes) for program in incident.managed_programs)
-    return stuck >= _running(incident.queue_processes) and not incident.jobs.finished_between(since)
+    if len(workload.managed_programs) > 1:
+        return any(stuck >= _running(program.processes) for program in workload.managed_programs)
+    return stuck >= _running(workload.queue_processes) and not workload.jobs.finished_between(since)
 
 
-def _passed(incident: Incident, run: Run, end: float) -> int | None:
+def _passed(workload: Workload, run: Run, end: float) -> int | None:
     """The run's timeout, if it has been open for more than twice that. Where none is shown, Laravel's default."""
-    config = incident.config
+    config = workload.config
     limit = max(config.limits(None, run.job), default=None) if config.timeouts(None, run.job) else DEFAULT_TIMEOUT
     if (
         not limit
-        or run in incident.explained
+        or run in workload.explained
         or not run.lines[0].at
         or end - started_at(run) <= _TIMES_THE_TIMEOUT * limit
     ):
         return None
-    may_have_thrown = not run.closes_on_error and incident.jobs.ran_again(run)
+    may_have_thrown = not run.closes_on_error and workload.jobs.ran_again(run)
     return None if may_have_thrown else limit
 
 
-def _may_be_a_zone_gap(incident: Incident, silence: float, limit: int) -> bool:
-    return not incident.clocks_agree and silence >= _HALF_HOUR and silence % _HALF_HOUR <= _TIMES_THE_TIMEOUT * limit
+def _may_be_a_zone_gap(workload: Workload, silence: float, limit: int) -> bool:
+    return not workload.clocks_agree and silence >= _HALF_HOUR and silence % _HALF_HOUR <= _TIMES_THE_TIMEOUT * limit
 
 
-def _last_restart(incident: Incident, end: float) -> float:
+def _last_restart(workload: Workload, end: float) -> float:
     """A job that began before this may have died with its worker."""
-    accounted_for = {death for cause in incident.causes if cause.runs for death in cause.deaths}
+    accounted_for = {death for cause in workload.causes if cause.runs for death in cause.deaths}
     # A worker that exits between jobs loses none, but Horizon's master may leave one behind.
     times = [
         death.when
-        for death in incident.deaths
+        for death in workload.deaths
         if death not in accounted_for
-        and incident.role(death.program) is not Role.OTHER
-        and (death.exit.status not in _EXITS_BETWEEN_JOBS or incident.exits_are_hidden)
+        and workload.role(death.program) is not Role.OTHER
+        and (death.exit.status not in _EXITS_BETWEEN_JOBS or workload.exits_are_hidden)
     ]
     starts = []
-    for process in incident.queue_processes:
+    for process in workload.queue_processes:
         if process.start:
             starts.append(process.start.when)
         else:

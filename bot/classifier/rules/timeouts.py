@@ -15,7 +15,7 @@ from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.processes import Death
 from bot.classifier.history.timeline import Claimable, Timeline
 from bot.classifier.rules.cause import Cause, the_job
-from bot.classifier.rules.incident import Incident
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
@@ -47,44 +47,49 @@ class _Timeout:
     job: str | None = None
     seconds: int | None = None
     stopped: WorkerStopped | None = None
+    waited_in: str = ""
 
 
 def _can_be_a_timeout(end: Exited) -> bool:
     return end.killed or end.status in (exit_codes.ERROR, exit_codes.TIMED_OUT)
 
 
-def reported_timeouts(incident: Incident) -> Iterator[Cause]:
+def reported_timeouts(workload: Workload) -> Iterator[Cause]:
     """A line says that the job timed out. Several lines may say so of one timeout, each in its own log."""
     claimed: set[int] = set()
-    said_so = [one for one in incident.events(WorkerStopped) if one.reason == "timed_out"]
+    said_so = [one for one in workload.events(WorkerStopped) if one.reason == "timed_out"]
     stops = Claimable(said_so, lambda one: one.when, lambda one: id(one) in claimed)
-    for event in _distinct_reports(incident):
-        run = incident.failure_at(event.line, event.job)
-        death = incident.death_after(run.end if run and run.end else event.line, _REPORT_TO_EXIT, _can_be_a_timeout)
-        if run in incident.explained or (death and death.verdict in JOB_TIMEOUTS):
+    for event in _distinct_reports(workload):
+        run = workload.failure_at(event.line, event.job)
+        death = workload.death_after(run.end if run and run.end else event.line, _REPORT_TO_EXIT, _can_be_a_timeout)
+        if run in workload.explained or (death and workload.verdict_of(death) in JOB_TIMEOUTS):
             continue
-        death = None if death and death.verdict else death
+        death = None if death and workload.verdict_of(death) else death
         stopped = next(stops.free_between(event.when - 1, event.when + _REPORT_TO_EXIT), None)
         claimed.add(id(stopped))
         # An undated report and an exit from another source may be of two different days.
         is_certain = not death or event.line.at or event.line.source is death.line.source
         confidence = Confidence.CONFIRMED if is_certain else Confidence.LIKELY
-        run = run or _open_run(incident, event.when, death, event.job)
-        yield _cause(incident, _Timeout(confidence, death, run, event.line, event.job, event.seconds, stopped))
+        run = run or _open_run(workload, event.when, death, event.job)
+        yield _cause(
+            workload, _Timeout(confidence, death, run, event.line, event.job, event.seconds, stopped, event.waited_in)
+        )
     for stopped in stops:
         if id(stopped) not in claimed:
-            death = incident.death_after(stopped.line, _REPORT_TO_EXIT, _can_be_a_timeout)
-            run = incident.failure_at(stopped.line, None) or next(
-                incident.open_runs().free_back_from(stopped.when, -inf), None
+            death = workload.death_after(stopped.line, _REPORT_TO_EXIT, _can_be_a_timeout)
+            run = workload.failure_at(stopped.line, None) or next(
+                workload.open_runs().free_back_from(stopped.when, -inf), None
             )
-            yield _cause(incident, _Timeout(Confidence.CONFIRMED, death, run, stopped=stopped))
+            yield _cause(workload, _Timeout(Confidence.CONFIRMED, death, run, stopped=stopped))
 
 
-def _distinct_reports(incident: Incident) -> Iterator[JobTimedOut]:
+def _distinct_reports(workload: Workload) -> Iterator[JobTimedOut]:
     """Leaves out a report that only repeats one in another log, or a dated one without its date."""
     logs: dict[tuple[str | None, float], object] = {}
     jobs: set[str | None] = set()
-    for event in sorted(incident.events(JobTimedOut), key=lambda one: (not one.line.at, not one.job, not one.seconds)):
+    for event in sorted(
+        workload.events(JobTimedOut), key=lambda one: (not one.line.at, not one.job, not one.seconds, not one.waited_in)
+    ):
         second, source = event.when // 1, event.line.source
         if event.line.at:
             is_repeat = any(logs.get((event.job, second + gap), source) is not source for gap in (-1, 0, 1))
@@ -96,33 +101,33 @@ def _distinct_reports(incident: Incident) -> Iterator[JobTimedOut]:
             yield event
 
 
-def timed_deaths(incident: Incident) -> Iterator[Cause]:
+def timed_deaths(workload: Workload) -> Iterator[Cause]:
     """A worker died just as a job's time ran out."""
-    deaths = [death for death in incident.unexplained() if _can_be_a_timeout(death.exit) or death.code_is_hidden]
+    deaths = [death for death in workload.unexplained() if _can_be_a_timeout(death.exit) or death.code_is_hidden]
     if not deaths:
         return
     hints = Timeline(
-        [event for event in incident.events(AttemptsUsedUp) if event.or_timed_out], lambda event: event.when
+        [event for event in workload.events(AttemptsUsedUp) if event.or_timed_out], lambda event: event.when
     )
-    failures = _Failures(incident)
+    failures = _Failures(workload)
     unexplainable: set[Hashable] = set()
     for death in deaths:
-        error = incident.fatal_error_before(death)
+        error = workload.fatal_error_before(death)
         # Deaths that are alike get the same answer, so a flood of them is searched only once.
         likeness = (death.process, death.when, death.exit.words, death.start and death.start.when, death.line.source)
         if (death.exit.status == exit_codes.ERROR and error and error.line.at) or (
             death.line.at and likeness in unexplainable
         ):
             continue
-        run = _timed_out_run(incident, death, failures)
+        run = _timed_out_run(workload, death, failures)
         near = hints.back_from(death.when + 1, death.when - _NOTICED_WITHIN)
         hint = next((hint for hint in near if not run or same_job(hint.job, run.job)), None)
         if run:
-            yield _cause(incident, _Timeout(Confidence.LIKELY, death, run, hint.line if hint and run.end else None))
+            yield _cause(workload, _Timeout(Confidence.LIKELY, death, run, hint.line if hint and run.end else None))
         elif hint and death.exit.killed and not any(failures.before(death, failures.every)):
-            yield _cause(incident, _Timeout(Confidence.LIKELY, death, said=hint.line, job=hint.job))
+            yield _cause(workload, _Timeout(Confidence.LIKELY, death, said=hint.line, job=hint.job))
         elif death.exit.status == exit_codes.TIMED_OUT:
-            yield _cause(incident, _Timeout(Confidence.LIKELY, death))
+            yield _cause(workload, _Timeout(Confidence.LIKELY, death))
         else:
             unexplainable.add(likeness)
 
@@ -130,123 +135,126 @@ def timed_deaths(incident: Incident) -> Iterator[Cause]:
 class _Failures:
     """The FAIL rows that have no cause yet."""
 
-    def __init__(self, incident: Incident) -> None:
-        self._incident = incident
-        failed = incident.jobs.failed.items
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
+        failed = workload.jobs.failed.items
         shortest = {job: self._shortest_limit(job) for job in {run.job for run in failed}}
         self.every = self._by_end(failed)
         self.long = self._by_end([run for run in failed if (run.seconds or 0) >= _SHORTEST_LONG_JOB])
         self.at_a_limit = self._by_end([run for run in failed if _reaches(run, shortest[run.job])])
-        self.routine = _routine_failures(incident)
+        self.routine = _routine_failures(workload)
 
     def _shortest_limit(self, job: str) -> float:
-        config = self._incident.config
+        config = self._workload.config
         return min([*config.all_timeouts[:1], *config.limits(None, job)], default=inf)
 
     def _by_end(self, runs: list[Run]) -> list[Claimable[Run]]:
         """By the row's stamp; and, where that may be the start's, also by the stamp plus the duration."""
         late = [run for run in runs if run.ends_late]
-        claimable = self._incident.claimable_runs
+        claimable = self._workload.claimable_runs
         return [claimable(runs, ended_at), claimable(late, lambda run: ended_at(run) + (run.seconds or 0))]
 
     def before(self, death: Death, among: list[Claimable[Run]]) -> Iterator[Run]:
         for runs in among:
             near = runs.free_back_from(death.when + 1, death.when - _NOTICED_WITHIN)
-            yield from (run for run in near if _may_be_its_job(self._incident, death, run))
+            yield from (run for run in near if _may_be_its_job(self._workload, death, run))
 
 
 def _reaches(run: Run, limit: float) -> bool:
     return (run.seconds or 0) >= max(limit - 1, limit * _LEAST_SHARE_OF_LIMIT)
 
 
-def _timed_out_run(incident: Incident, death: Death, failures: _Failures) -> Run | None:
+def _timed_out_run(workload: Workload, death: Death, failures: _Failures) -> Run | None:
     """The job whose time ran out at this death, by the strongest sign that there is."""
     for run in failures.before(death, failures.at_a_limit):
-        if any(_reaches(run, limit) for limit in incident.config.limits(death.program, run.job)):
+        if any(_reaches(run, limit) for limit in workload.config.limits(death.program, run.job)):
             return run
-    if death.line.at and (unfinished := _open_run(incident, death.when, death)):
+    if death.line.at and (unfinished := _open_run(workload, death.when, death)):
         return unfinished
     if death.exit.status == exit_codes.ERROR or death.code_is_hidden:
         return None
     long = failures.before(death, failures.long)
-    return next((run for run in long if _may_have_own_limit(incident, run, death, failures.routine)), None)
+    return next((run for run in long if _may_have_own_limit(workload, run, death, failures.routine)), None)
 
 
-def _may_be_its_job(incident: Incident, death: Death, run: Run) -> bool:
+def _may_be_its_job(workload: Workload, death: Death, run: Run) -> bool:
     born = death.start.line.at if death.start else None
     born_later = born and not run.ends_late and started_at(run) < born - _SPAWN_SLACK
-    return not born_later and incident.may_have_written(death, run.lines[-1])
+    return not born_later and workload.may_have_written(death, run.lines[-1])
 
 
-def _open_run(incident: Incident, at: float, death: Death | None, job: str | None = None) -> Run | None:
+def _open_run(workload: Workload, at: float, death: Death | None, job: str | None = None) -> Run | None:
     """A job that never ended, and started one timeout before this moment."""
-    program, runs = death.program if death else None, incident.open_runs(job)
+    program, runs = death.program if death else None, workload.open_runs(job)
     if not runs:
         return None
     # Laravel's default is a fair guess where no timeout is shown, though too weak to read an exit code 1 by.
-    may_assume = not incident.config.worker_timeouts(program) and not (death and death.exit.status in (0, 1))
+    may_assume = not workload.config.worker_timeouts(program) and not (death and death.exit.status in (0, 1))
     assumed = [DEFAULT_TIMEOUT] if may_assume else []
-    for limit in (*incident.config.all_timeouts, *assumed):
+    for limit in (*workload.config.all_timeouts, *assumed):
         earliest = at - limit - _NOTICED_WITHIN
         for run in runs.free_between(earliest - _MISPAIRED_BY, at - limit + _STAMP_FRACTION):
-            if started_at(run) < earliest and not incident.jobs.starts_between(run.job, earliest, at - limit):
+            if started_at(run) < earliest and not workload.jobs.starts_between(run.job, earliest, at - limit):
                 continue
             in_force = (
-                incident.config.limits(program, run.job) if incident.config.timeouts(program, run.job) else assumed
+                workload.config.limits(program, run.job) if workload.config.timeouts(program, run.job) else assumed
             )
-            if limit in in_force and (not death or _may_be_its_job(incident, death, run)):
+            if limit in in_force and (not death or _may_be_its_job(workload, death, run)):
                 return run
     return None
 
 
-def _routine_failures(incident: Incident) -> Counter[str]:
+def _routine_failures(workload: Workload) -> Counter[str]:
     """How often each job failed after a while with no death close behind."""
-    slow = (run for run in incident.jobs.failed if (run.seconds or 0) >= 1)
+    slow = (run for run in workload.jobs.failed if (run.seconds or 0) >= 1)
     return Counter(
-        run.job for run in slow if not incident.deaths.between(ended_at(run) - 1, ended_at(run) + _NOTICED_WITHIN)
+        run.job for run in slow if not workload.deaths.between(ended_at(run) - 1, ended_at(run) + _NOTICED_WITHIN)
     )
 
 
-def _may_have_own_limit(incident: Incident, run: Run, death: Death, routine: Counter[str]) -> bool:
+def _may_have_own_limit(workload: Workload, run: Run, death: Death, routine: Counter[str]) -> bool:
     """Whether a job that failed before the worker's timeout may have a shorter one. It may also have merely failed."""
     seconds = run.seconds or 0
-    if incident.config.job_timeout(run.job) or incident.reason_for(run):
+    if workload.config.job_timeout(run.job) or workload.reason_for(run):
         return False
-    return seconds >= _PLAINLY_LONG_JOB or not (routine[run.job] or incident.job_lost_with(death))
+    return seconds >= _PLAINLY_LONG_JOB or not (routine[run.job] or workload.job_lost_with(death))
 
 
-def failures_at_the_limit(incident: Incident) -> Iterator[Cause]:
+def failures_at_the_limit(workload: Workload) -> Iterator[Cause]:
     """Timeouts with no exit shown: old Laravel's "or run too long" after a long run, or a FAIL just at the limit."""
-    for hint in incident.events(AttemptsUsedUp):
-        run = incident.failure_at(hint.line, hint.job) if hint.or_timed_out and hint.line.at else None
+    for hint in workload.events(AttemptsUsedUp):
+        run = workload.failure_at(hint.line, hint.job) if hint.or_timed_out and hint.line.at else None
         # A job that is out of attempts fails as it is picked up, so one that ran first has timed out.
-        if run and run not in incident.explained and (run.seconds or 0) >= _SHORTEST_LONG_JOB:
-            yield _cause(incident, _Timeout(Confidence.LIKELY, run=run, said=hint.line))
-    for run in incident.jobs.failed if incident.config.all_timeouts else ():
-        limits = incident.config.limits(None, run.job)
+        if run and run not in workload.explained and (run.seconds or 0) >= _SHORTEST_LONG_JOB:
+            yield _cause(workload, _Timeout(Confidence.LIKELY, run=run, said=hint.line))
+    for run in workload.jobs.failed if workload.config.all_timeouts else ():
+        limits = workload.config.limits(None, run.job)
         at_the_limit = any(-_FAIL_BEFORE_LIMIT <= (run.seconds or 0) - limit <= 1 for limit in limits)
-        if not at_the_limit or run in incident.explained:
+        if not at_the_limit or run in workload.explained:
             continue
-        if not incident.reason_for(run) and not incident.all_lived_through(run.lines[-1]):
-            yield _cause(incident, _Timeout(Confidence.LIKELY, run=run))
+        if not workload.reason_for(run) and not workload.all_lived_through(run.lines[-1]):
+            yield _cause(workload, _Timeout(Confidence.LIKELY, run=run))
 
 
-def _cause(incident: Incident, timeout: _Timeout) -> Cause:
+def _cause(workload: Workload, timeout: _Timeout) -> Cause:
     death, run = timeout.death, timeout.run
     job = timeout.job or (run.job if run else None)
     program = death.program if death else None
     ran_for = _ran_for(run, death) if run else None
-    fitting = (limit for limit in incident.config.limits(program, job) if ran_for and ends_at_limit(ran_for, limit))
+    fitting = (limit for limit in workload.config.limits(program, job) if ran_for and ends_at_limit(ran_for, limit))
     limit = timeout.seconds or next(fitting, None)
     what = f"hit its {limit} s timeout" if limit else f"timed out after {ran_for:.0f} s" if ran_for else "timed out"
-    verdict, ending = _ending(incident, timeout)
+    verdict, ending = _ending(workload, timeout)
     summary = f"{the_job(job)} {'probably ' if timeout.confidence is Confidence.LIKELY else ''}{what}. {ending}"
-    if death and not timeout.said and any(one.kind == "queue:listen" for one in incident.config.workers(program)):
+    kind = "located" if timeout.waited_in else ""
+    summary += f" The job was in {timeout.waited_in}." if timeout.waited_in else ""
+    if death and not timeout.said and any(one.kind == "queue:listen" for one in workload.config.workers(program)):
         verdict, summary = Verdict.PROCESS_TIMEOUT, "The time limit of queue:listen ran out, not the job's own timeout."
+        kind = "queue_listen"
     others = (timeout.said, timeout.stopped.line if timeout.stopped else None, death.line if death else None)
     lines = [*(run.lines if run else []), *filter(None, others)]
     deaths, runs = [death] if death else [], [run] if run else []
-    return Cause(verdict, timeout.confidence, summary, lines, program, job, deaths, runs, ran_for=ran_for)
+    return Cause(verdict, timeout.confidence, summary, lines, program, job, deaths, runs, kind, ran_for=ran_for)
 
 
 def _ran_for(run: Run, death: Death | None) -> float | None:
@@ -255,7 +263,7 @@ def _ran_for(run: Run, death: Death | None) -> float | None:
     return death.when - started_at(run) if death and death.line.at else None
 
 
-def _ending(incident: Incident, timeout: _Timeout) -> tuple[Verdict, str]:
+def _ending(workload: Workload, timeout: _Timeout) -> tuple[Verdict, str]:
     if timeout.death and timeout.death.exit.killed:
         return Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL, "Its worker then killed itself, as designed."
     if timeout.death and timeout.death.code_is_hidden:
@@ -265,6 +273,6 @@ def _ending(incident: Incident, timeout: _Timeout) -> tuple[Verdict, str]:
     if not timeout.stopped:
         return Verdict.JOB_TIMEOUT_SEEN, "No worker exit is shown."
     # The worker prints a nominal 1 just before it kills itself.
-    exits = timeout.stopped.status not in (None, 1) or incident.config.settings("killUsing")
+    exits = timeout.stopped.status not in (None, 1) or workload.config.settings("killUsing")
     verdict = Verdict.JOB_TIMEOUT_REACHABLE_EXIT if exits else Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL
     return verdict, "Its worker then stopped itself, as designed."

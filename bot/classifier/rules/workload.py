@@ -1,5 +1,310 @@
-"""What a rule about one workload gets."""
+"""One program on one host, with the causes found so far, and which line goes with which death, run or error.
 
-from bot.classifier.rules.incident import Incident
+Worker output names no process, so most of these links go by time.
+"""
 
-Workload = Incident
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import chain, islice
+from math import ceil, inf
+
+from bot.classifier.events.application import Error, Fault, JobEvent, WorkerStopped
+from bot.classifier.events.configuration import Command
+from bot.classifier.events.event import Event
+from bot.classifier.events.processes import Exited, ProcessEvent, State
+from bot.classifier.events.watch import Traffic
+from bot.classifier.history.bursts import lead_of_the_burst
+from bot.classifier.history.config import same_job
+from bot.classifier.history.job_log import Run
+from bot.classifier.history.jobs import ended_at, started_at
+from bot.classifier.history.merged import History
+from bot.classifier.history.processes import NOTICE_SECONDS, Death, Process, group_by_ending
+from bot.classifier.history.programs import Program, Role
+from bot.classifier.history.timeline import Claimable, Timeline
+from bot.classifier.rules.cause import Cause
+from bot.classifier.text.line import Line, Owner
+from bot.classifier.text.stamps import DAY, NO_TIME
+from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
+
+_MOST_APART = 50
+"""Further programs on one host are judged together."""
+_LOOK_TO_END = 30
+"""The collector ends within this many seconds of its last count."""
+_ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
+    Verdict.OOM_KILL: "killed for memory",
+    Verdict.WORKER_MEMORY_LIMIT: "at the memory limit",
+}
+_ERROR_TO_EXIT = 3
+"""The seconds from a fatal error to the manager's line about the exit."""
+_ROW_TO_ENTRY = 2
+"""The seconds from a FAIL row to a log's entry about the same failure."""
+
+
+class Judged(History):
+    """A history with the causes found so far. Only the pipeline adds to them."""
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return []
+
+    @cached_property
+    def explained(self) -> set[Run]:
+        return set()
+
+    @cached_property
+    def _verdicts(self) -> dict[int, Verdict]:
+        return {}
+
+    @cached_property
+    def _looping(self) -> set[Process | None]:
+        return set()
+
+    def add(self, cause: Cause) -> None:
+        if cause.follows:
+            cause.follows.aftermath = cause
+        else:
+            self.causes.append(cause)
+        self.explained.update(cause.runs)
+        self._looping.add(cause.looping)
+        for death in cause.deaths:
+            self._verdicts.setdefault(id(death.exit), cause.verdict)
+
+    def verdict_of(self, death: Death) -> Verdict | None:
+        """That of the first cause that explains it."""
+        return self._verdicts.get(id(death.exit))
+
+    def state_of(self, process: Process) -> State:
+        return State.LOOPING if process in self._looping else process.state
+
+    def fatal_error_before(self, death: Death) -> Error | None:
+        if death.exit.status is None:
+            return None
+        dated, undated = self._fatal_errors
+        errors = dated.back_from(death.when + 1, death.when - _ERROR_TO_EXIT)
+        if not errors and death.exit.status != 0:
+            errors = undated.back_from(death.when, NO_TIME)
+        return lead_of_the_burst(errors)
+
+    @cached_property
+    def _fatal_errors(self) -> tuple[Timeline[Error], Timeline[Error]]:
+        errors = self.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL)
+        dated = [error for error in errors if error.line.at]
+        undated = [error for error in errors if not error.line.at]
+        return Timeline(dated, lambda error: error.when), Timeline(undated, lambda error: error.when)
+
+
+class Workload(Judged):
+    """What each rule gets. It holds no job, error or process that is known to be another's."""
+
+    def __init__(self, host: History, writer: str, programs: list[Program], others: set[str]) -> None:
+        """`others` are the programs and logs on the host that are judged apart from it."""
+        self.owner = Owner(host.host.where if host.host else "", writer if others else "")
+
+        def is_own(event: Event) -> bool:
+            if isinstance(event, ProcessEvent) and event.process:
+                return event.process in own_processes
+            if isinstance(event, Command):
+                return event.program not in others
+            return not isinstance(event, JobEvent | WorkerStopped | Exited) or event.line.owner.program not in others
+
+        own_processes = {process.name for program in programs for process in program.processes}
+        super().__init__(
+            list(filter(is_own, host.all_events)) if others else host.all_events,
+            host.jobs.only(lambda owner: owner.program not in others),
+            host.config.without(others),
+            host.listing,
+            programs,
+            deaths=[death for death in host.deaths if is_own(death.exit)],
+            orphans=host.orphans,
+            clocks_agree=host.clocks_agree,
+            host=host.host,
+        )
+
+    @property
+    def machine(self) -> str:
+        return self.host.place.machine if self.host else ""
+
+    def owns(self, line: Line) -> bool:
+        """Whether the line is shown to be this workload's, and so no other has it."""
+        return any(self.owner) and all(mine in ("", shown) for mine, shown in zip(self.owner, line.owner, strict=True))
+
+    def unexplained(self) -> list[Death]:
+        """Deaths of what may be a worker, for which no rule has given a cause."""
+        return [one for one in self.deaths if not self.verdict_of(one) and self.role(one.program) is not Role.OTHER]
+
+    def how_it_ended(self, death: Death) -> str | None:
+        """A few words for the exit that led to an outage."""
+        verdict = self.verdict_of(death)
+        return (verdict and _ENDINGS.get(verdict)) or death.exit.words
+
+    def has_worked_since(self, line: Line) -> bool:
+        """The collector sees jobs finish with no log, though not on which worker."""
+        if self.jobs.finished_after(line):
+            return True
+        seen = [one for one in self.events(Traffic) if one.finished and not any(self.owner)]
+        age = (self.ends_at or 0) - line.at if line.at else 0
+        return any(one.line.source.arrival > line.source.arrival or age > one.seconds + _LOOK_TO_END for one in seen)
+
+    def has_restarted_since(self, line: Line) -> bool:
+        """Whether every worker was started after the line, and has lasted."""
+        starts = [process.running_since(self.ends_at) for process in self.queue_processes]
+        return bool(starts and line.at) and all(start and start > line.when for start in starts)
+
+    def tie(self, cause: Cause, death: Death | None, *, with_job: bool = True) -> Cause:
+        """Makes a cause explain a death, and the job that was lost with it."""
+        if death:
+            cause.deaths, cause.program = [death], death.program
+            cause.lines.append(death.line)
+            if with_job and (run := self.job_lost_with(death)) and same_job(cause.job, run.job):
+                cause.lines, cause.job, cause.runs = [*run.lines, *cause.lines], run.job, [run]
+        return cause
+
+    def death_after(self, line: Line, within: float, fits: Callable[[Exited], bool]) -> Death | None:
+        """The death that followed a line, preferably one without a cause yet.
+
+        A line without a stamp takes the next death that fits, or else the last.
+        """
+        span = (line.at - 1, line.at + within) if line.at is not None else (line.near, inf)
+        goes_back = span[0] == NO_TIME
+        timelines = [deaths for deaths in self._deaths_by_ending if fits(deaths.items[0].exit)]
+        free = [one.free_back_from(inf, NO_TIME) if goes_back else one.free_between(*span) for one in timelines]
+        every = [one.back_from(inf, NO_TIME) if goes_back else one.between(*span) for one in timelines]
+        for candidates in (free, every):
+            if found := _firsts(candidates, lambda death: self.may_have_written(death, line)):
+                return min(found, key=lambda death: -death.when if goes_back else death.when)
+        return None
+
+    @cached_property
+    def _deaths_by_ending(self) -> list[Claimable[Death]]:
+        workers = group_by_ending(death for death in self.deaths if self.role(death.program) is not Role.OTHER)
+        return [Claimable(deaths, lambda one: one.when, lambda one: bool(self.verdict_of(one))) for deaths in workers]
+
+    def open_runs(self, job: str | None = None) -> Claimable[Run]:
+        """The runs that never ended, by their start: those of one job, or all."""
+        return self._open_runs.get(job and _class_name(job)) or self.claimable_runs([], started_at)
+
+    def failed_runs(self, job: str | None = None) -> Claimable[Run]:
+        """The runs that failed, by their end: those of one job, or all."""
+        return self._failed_runs.get(job and _class_name(job)) or self.claimable_runs([], ended_at)
+
+    def claimable_runs(self, runs: Iterable[Run], time_of: Callable[[Run], float]) -> Claimable[Run]:
+        return Claimable(runs, time_of, self.explained.__contains__)
+
+    @cached_property
+    def _open_runs(self) -> dict[str | None, Claimable[Run]]:
+        return self._by_job(self.jobs.open, started_at)
+
+    @cached_property
+    def _failed_runs(self) -> dict[str | None, Claimable[Run]]:
+        return self._by_job(self.jobs.failed, ended_at)
+
+    def _by_job(self, runs: Timeline[Run], time_of: Callable[[Run], float]) -> dict[str | None, Claimable[Run]]:
+        by_job: dict[str | None, list[Run]] = {None: runs.items}
+        for run in runs:
+            by_job.setdefault(_class_name(run.job), []).append(run)
+        return {job: self.claimable_runs(own, time_of) for job, own in by_job.items()}
+
+    def may_have_written(self, death: Death, line: Line) -> bool:
+        if self.role(death.program) is Role.OTHER:
+            return False
+        if not death.process:
+            return death.line.at is not None or line.source is not death.line.source or line.number <= death.line.number
+        if not death.process.name.manager.runs_containers or not line.origin[-1:].isdigit():
+            return True
+        # Compose prints `worker-1` in the prefix, and `shop-worker-1` elsewhere.
+        return death.process.name.name.endswith(line.origin)
+
+    def job_lost_with(self, death: Death) -> Run | None:
+        """The job that the worker held: it began after the worker's start, and never ended. None if several fit."""
+        born = death.start.when - 1 if death.start else death.when - DAY
+        held = (run for run in self.open_runs().free_back_from(death.when, born) if self._may_hold(death, run))
+        latest = next(held, None)
+        if not latest:
+            return None
+        # In a flood of one job's runs, it is quicker to ask each other job than to pass over them all.
+        if len(self.jobs.open.between(born, death.when)) > len(self._open_runs):
+            others = (runs for job, runs in self._open_runs.items() if job not in (None, _class_name(latest.job)))
+            rivals = chain.from_iterable(runs.free_between(born, death.when) for runs in others)
+            held = (run for run in rivals if self._may_hold(death, run))
+        return None if any(not same_job(run.job, latest.job) for run in held) else latest
+
+    def _may_hold(self, death: Death, run: Run) -> bool:
+        return self.may_have_written(death, run.lines[0])
+
+    def failure_at(self, line: Line, job: str | None) -> Run | None:
+        """The FAIL row that a line about a failed job goes with: the nearest, preferably one without a cause yet."""
+        failed, spans = self.failed_runs(job), [(inf, line.near - 1)]
+        if line.at:
+            seconds = range(int(line.at) + 1, ceil(line.at) - _ROW_TO_ENTRY - 1, -1)
+            spans = [(second + 0.5, second - 0.5) for second in seconds]
+        runs = [
+            run
+            for span in spans
+            for run in (*islice(failed.free_back_from(*span), 1), *islice(failed.back_from(*span), 1))
+        ]
+
+        def distance(run: Run) -> tuple[float, bool]:
+            return abs(ended_at(run) - line.at // 1) if line.at else 0, run in self.explained
+
+        return min(runs, key=distance, default=None)
+
+    def reason_for(self, run: Run) -> Error | None:
+        """The ordinary error that was recorded for a FAIL row."""
+        errors = self._job_errors.between(ended_at(run) - 1, ended_at(run) + 1)
+        return next((error for error in errors if same_job(error.job, run.job)), None)
+
+    @cached_property
+    def _job_errors(self) -> Timeline[Error]:
+        errors = self.errors(Fault.JOB_EXCEPTION, Fault.CLIENT_TIMEOUT, Fault.BACKEND, Fault.POLL, Fault.PROCESS_CLOCK)
+        return Timeline(errors, lambda error: error.when)
+
+    def all_lived_through(self, line: Line) -> bool:
+        """Whether the process manager shows that no worker exited at that moment."""
+        if line.at is None or self.exits_are_hidden:
+            return False
+        return self._all_alive_since <= line.at < (self.manager_ends_at or 0) - NOTICE_SECONDS
+
+    @cached_property
+    def _all_alive_since(self) -> float:
+        starts = [
+            one.start.when if one.start and self.state_of(one) is State.RUNNING else inf for one in self.queue_processes
+        ]
+        return max(starts, default=inf) - 1
+
+
+def split(host: History) -> list[Workload]:
+    """A workload for each program whose output is told apart. The programs that show no output of theirs share one.
+
+    If there are several logs of no known program, each is a workload, and may be that of any of those programs.
+    """
+    with_rows = {job_log.owner.program for job_log in host.jobs.job_logs} - {""}
+    with_errors = {error.line.owner.program for error in host.events(Error)}
+    workers = [program for program in host.programs if program.role is not Role.OTHER and not program.is_witness]
+    named = sorted({program.name for program in workers} & (with_rows | with_errors))[:_MOST_APART]
+    logs = sorted(with_rows - {program.name for program in workers})[:_MOST_APART]
+    silent = [program for program in workers if program.name not in named]
+    bystanders = [program for program in host.programs if program not in workers]
+    own = {name: [program for program in workers if program.name == name] for name in named}
+    # A container's output has its name before it, so a log of another name is not its own.
+    may_be_theirs = not any(program.manager.runs_containers for program in silent) or not _has_prefix(host, logs)
+    own |= {name: silent if may_be_theirs else [] for name in logs}
+    if not own or (silent and not (logs and may_be_theirs)):
+        own[""] = silent
+    every_name = {*own, *(program.name for program in workers)} - {""}
+    return [
+        Workload(host, name, [*programs, *bystanders], every_name - {name, *(one.name for one in programs)})
+        for name, programs in own.items()
+    ]
+
+
+def _has_prefix(host: History, logs: list[str]) -> bool:
+    return any(run.lines[0].origin and run.lines[0].owner.program in logs for run in host.jobs.runs)
+
+
+def _class_name(job: str) -> str:
+    return job.rpartition("\\")[2]
+
+
+def _firsts(candidates: Iterable[Iterable[Death]], fits: Callable[[Death], bool]) -> list[Death]:
+    """From each series, the first death that fits."""
+    return [death for series in candidates for death in islice(filter(fits, series), 1)]

@@ -2,11 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from bot.classifier.answer import Citation
 from bot.classifier.text.stamps import NO_TIME
 
 _LONGEST_CITATION = 400
+
+
+class Owner(NamedTuple):
+    """Whose line it is. An empty part may be any."""
+
+    host: str = ""
+    """As in "on web1". It is set only where the evidence is from several hosts."""
+    program: str = ""
+    """Or the name of its log or container, where no program is known by that."""
+
+    def may_be(self, other: "Owner") -> bool:
+        return all(mine == theirs or not mine or not theirs for mine, theirs in zip(self, other, strict=True))
+
+    def completed_by(self, other: "Owner") -> "Owner":
+        return Owner(self.host or other.host, self.program or other.program)
+
+
+ANYONE = Owner()
 
 
 @dataclass(eq=False)
@@ -37,6 +56,8 @@ class Line:
     """Laravel wrote the stamp, so it may be in another zone than the process manager's."""
     outer_at: float | None = None
     """The stamp that a log collector put in front of the line's own."""
+    utc_offset: int | None = None
+    """Of the clock that `at` is on, if the line prints one."""
     near: float = NO_TIME
     """For a line without a stamp, the last stamp above it."""
     origin: str = ""
@@ -44,6 +65,9 @@ class Line:
     pid: int | None = None
     host: str = ""
     """The machine that a syslog prefix names."""
+    owner: Owner = ANYONE
+    heading: int = 0
+    """The number of the command that the line stands under."""
     read_by: str = ""
     """The pattern that read it, such as `supervisor.exited`."""
     trace: str = ""
@@ -80,6 +104,11 @@ class Line:
     def arrival(self) -> tuple[int, int]:
         return self.source.arrival, self.number
 
+    @property
+    def output(self) -> tuple[Source, int]:
+        """What the lines that one command printed have in common."""
+        return self.source, self.heading
+
     def following(self, limit: int) -> Iterator["Line"]:
         """The next lines that are not blank. Only a format may ask, while the line is being read."""
         for index in range(self.index + 1, min(self.index + 1 + limit, len(self.passage))):
@@ -101,9 +130,8 @@ class Line:
 
 
 def told_at(where: str, sentence: str) -> str:
-    """From "on web1" and "The disk is full.", "On web1: the disk is full." A name keeps its capitals."""
-    first, space, rest = sentence.partition(" ")
-    return f"{where[0].upper()}{where[1:]}: {first.lower() if first.istitle() else first}{space}{rest}"
+    """From "on web1" and "The disk is full.", "On web1: The disk is full." """
+    return f"{where[0].upper()}{where[1:]}: {sentence}" if where else sentence
 
 
 def shorten(text: str, limit: int) -> str:

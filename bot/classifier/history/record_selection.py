@@ -30,6 +30,8 @@ class Record:
     """For a job's run, its first row."""
     row_above: Marker | None = None
     """For a line without a stamp, the job row that dates it."""
+    writer: object = None
+    """For a job's run, what stands for its container or file."""
     size: int = 0
 
     def __post_init__(self) -> None:
@@ -41,15 +43,18 @@ def keep_latest(records: Iterable[Record]) -> list[Record]:
     for record in sorted(records, key=attrgetter("order"), reverse=True):
         families[record.family][record.kind].append(record)
     kept, room = set(), MOST_CHARACTERS
-    for _, record in sorted((turn for kinds in families.values() for turn in _turns(kinds)), key=itemgetter(0)):
+    for _, record in sorted((pair for kinds in families.values() for pair in _in_line(kinds)), key=itemgetter(0)):
         if record.size <= room:
             kept.add(record)
             room -= record.size
     return [record for kinds in families.values() for alike in kinds.values() for record in _counting(alike, kept)]
 
 
-def _turns(kinds: dict[object, list[Record]]) -> Iterable[tuple[int, Record]]:
-    """A family's records in the order of their claim, each with the space that the family then takes up."""
+def _in_line(kinds: dict[object, list[Record]]) -> Iterable[tuple[int, Record]]:
+    """Puts one family's records in line: the latest of each kind, then the second latest of each, and so on.
+
+    Each comes with the characters taken up to and including it. Records of 30 and 50 characters get 30 and 80.
+    """
     ranked = [pair for alike in kinds.values() for pair in enumerate(alike[:MOST_OF_A_KIND])]
     taken = 0
     for _, record in sorted(ranked, key=itemgetter(0)):
