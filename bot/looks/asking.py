@@ -1,13 +1,14 @@
-"""A case waits for a look as it does for a file: it asks for nothing and files nothing until the look is in."""
+"""A case asks for a look, and is given it as one more report."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, delete, func, select
 
-from bot.cases.jobs import reassess
+from bot.cases.jobs import reassess, show
 from bot.cases.record import Judge, load_record
 from bot.cases.reports import Incoming, Origin, submit
+from bot.filing.rules import TicketKind
 from bot.filing.statement import Statement
 from bot.looks.tables import CaseLook, Look
 from bot.looks.taking import evidence_of
@@ -21,15 +22,18 @@ _KEY = "look "
 
 
 def ask_for_look(session: Session, case_id: str, now: float, *, wants_reply: bool = False) -> None:
-    wish = session.get(CaseLook, case_id) or CaseLook(case_id=case_id)
+    case, wish = session.get_one(Case, case_id), session.get(CaseLook, case_id) or CaseLook(case_id=case_id)
+    if not wish.is_waiting:
+        wish.app, wish.is_waiting = None, True
     wish.wants_reply |= wants_reply
+    if not (case.acted_id or wish.hold_id):
+        report_id = session.exec(select(Report.id).where(Report.case_id == case_id).limit(1)).one()
+        hold = Evidence(case_id=case_id, report_id=report_id, name=WAITS_FOR, saved_at=now)
+        session.add(hold)
+        wish.hold_id = hold.id
+        reassess(session, case, now)
     session.add(wish)
-    if not (wish.waiting_id and session.get(Evidence, wish.waiting_id)):
-        latest = select(Report.id).where(Report.case_id == case_id).order_by(col(Report.sent_at).desc())
-        row = Evidence(case_id=case_id, report_id=session.exec(latest.limit(1)).one(), name=WAITS_FOR, saved_at=now)
-        session.add(row)
-        wish.app, wish.waiting_id = None, row.id
-        reassess(session, session.get_one(Case, case_id), now)
+    show(session, case, now)
     enqueue(session, Task.LOOK_FOR_CASE, case_id, now, case_id)
 
 
@@ -43,29 +47,38 @@ class AppChooser:
     def __call__(self, work: Work) -> None:
         with work.database.reading() as session:
             record, wish = load_record(session, work.job.subject), session.get_one(CaseLook, work.job.subject)
-        if not wish.waiting_id:
+        if not wish.is_waiting:
             return
-        if any(row.is_waiting and row.id != wish.waiting_id for row in record.rows):
+        if any(row.is_waiting and row.id != wish.hold_id for row in record.rows):
             raise RetryLater(1)
-        scope, channel = self.judge.assess(record).scope, record.case.origin
-        apps, is_shared = self.judge.config.apps_in(channel, scope.app, scope.environment), self.is_shared(channel)
+        so_far, channel = self.judge.assess(record), record.case.origin
+        apps = self.judge.config.apps_in(channel, so_far.scope.app, so_far.scope.environment)
+        is_shared = self.is_shared(channel)
         with work.writing() as session:
             wish, now = session.get_one(CaseLook, wish.case_id), work.database.now()
             wish.is_refused = is_shared
-            if len(apps) == 1 and apps[0].look and not is_shared:
-                wish.app = apps[0].name
-                enqueue(session, Task.LOOK, wish.app, now)
-            else:
+            if len(apps) != 1 or not apps[0].look or is_shared:
                 stop_waiting(session, wish, now)
+                return
+            wish.app = apps[0].name
+            enqueue(session, Task.LOOK, wish.app, now)
+            # A slow server must not delay a ticket that the report itself calls for.
+            if so_far.decision.kind not in {None, TicketKind.UNCONFIRMED}:
+                _release(session, wish, now)
 
 
 def waiting_for(session: Session, app: str) -> Sequence[CaseLook]:
-    return session.exec(select(CaseLook).where(CaseLook.app == app, col(CaseLook.waiting_id).is_not(None))).all()
+    return session.exec(select(CaseLook).where(CaseLook.app == app, col(CaseLook.is_waiting))).all()
 
 
 def stop_waiting(session: Session, wish: CaseLook, now: float) -> None:
-    session.exec(delete(Evidence).where(col(Evidence.id) == wish.waiting_id))
-    wish.waiting_id, wish.wants_reply = None, False
+    wish.is_waiting = wish.wants_reply = False
+    _release(session, wish, now)
+
+
+def _release(session: Session, wish: CaseLook, now: float) -> None:
+    session.exec(delete(Evidence).where(col(Evidence.id) == wish.hold_id))
+    wish.hold_id = None
     reassess(session, session.get_one(Case, wish.case_id), now)
 
 

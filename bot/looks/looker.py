@@ -4,12 +4,14 @@ An app has one job in the outbox, so however many people ask and processes run, 
 saved before it is judged, and the schedule's memory with what it led to, so a restart loses and repeats nothing.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from sqlmodel import Session, col, delete, or_, select
 
+from bot.cases.news import Announcer
 from bot.cases.reports import Incoming
 from bot.filing.evidence import Piece
 from bot.filing.repeats import incident_of
@@ -25,7 +27,7 @@ from bot.looks.taking import Server, take_look
 from bot.retry import RetryLater
 from bot.settings.config import App, Config
 from bot.store.outbox import Task, Work, enqueue
-from bot.store.tables import Case, CaseState, Ticket, TicketState
+from bot.store.tables import Case, CaseState, NewsKind, Ticket, TicketState
 
 REUSE_SECONDS = 60
 _CONFIRM_SECONDS = 60
@@ -77,16 +79,18 @@ class Looker:
         return _rest(work, app)
 
     def _reuse(self, work: Work, app: App, look: Look) -> None:
-        state = judge_look(app, look.servers, self.config).state
+        sight = judge_look(app, look.servers, self.config)
         with work.writing() as session:
-            _give_to_waiting(session, app, look, state, work.database.now())
+            _give_to_waiting(session, self.config, app, look, sight, work.database.now())
 
     def _hand_over(self, work: Work, app: App, look: Look) -> None:
         sight, memory = judge_look(app, look.servers, self.config), Memory(**look.memory)
         channels = [one for one in app.channels if not self.outlet.is_shared(one)] if app.look_seconds else []
+        if app.look_seconds and not channels:
+            log("look_has_no_channel", logging.WARNING, app=app.name)
         with work.writing() as session:
             now = work.database.now()
-            asked = _give_to_waiting(session, app, look, sight.state, now)
+            asked = _give_to_waiting(session, self.config, app, look, sight, now)
             if channels:
                 _News(session, self.outlet, app, channels, look, sight, memory, now).spread(asked)
             saved = session.get_one(Look, app.name)
@@ -144,10 +148,16 @@ def _forget(work: Work) -> None:
             stop_waiting(session, wish, work.database.now())
 
 
-def _give_to_waiting(session: Session, app: App, look: Look, state: str, now: float) -> list[str]:
+def _give_to_waiting(session: Session, config: Config, app: App, look: Look, sight: Sight, now: float) -> list[str]:
     waiting = [wish for wish in waiting_for(session, app.name) if wish.looked_at != look.ended_at]
     for wish in waiting:
-        give_look(session, session.get_one(Case, wish.case_id), app, look, now).showed = state
+        case = session.get_one(Case, wish.case_id)
+        give_look(session, case, app, look, now).showed = sight.state
+        # Whoever asked may have no access to the servers, and nothing else would call anyone in.
+        owner = config.defaults_for(case.origin, None, app.app, app.environment).person
+        if owner and owner.slack_id and not (sight.is_whole or sight.trouble):
+            words = f"I could not look at every server of {app.name}, so someone with access must."
+            Announcer(session, now).say(case, NewsKind.SENTENCE, words, slot="look failed", member=owner.slack_id)
     return [wish.case_id for wish in waiting]
 
 

@@ -34,8 +34,9 @@ class CaseLook(SQLModel, table=True):
     case_id: str = Field(primary_key=True)
     app: str | None = Field(default=None, index=True)
     """None while it is not known which app to look at, or if the case may not be shown a look."""
-    waiting_id: str | None = None
-    """The row of evidence that keeps the case waiting for its look."""
+    is_waiting: bool = False
+    hold_id: str | None = None
+    """An unread row of evidence, which keeps a case with nothing to go on from asking for the collector."""
     wants_reply: bool = False
     is_refused: bool = False
     """Its channel is shared with another organisation."""

@@ -16,6 +16,7 @@ from bot.settings.config import App
 _FIRST_LINE = b"=== queue-triage collector ==="
 _LAST_LINE = re.compile(rb"^=== end of collector\b.*===\s*$", re.MULTILINE)
 _SERVER_LINE = re.compile(rb"^.*=== queue-triage server:.*$", re.MULTILINE)
+_HOSTNAME = re.compile(r"^place host=([\w.-]{1,60})", re.MULTILINE)
 _LONGEST_ERROR = 300
 
 
@@ -26,12 +27,15 @@ class Server:
     name: str
     text: str = ""
     problem: str = ""
+    hostname: str = ""
+    """What it calls itself. That helps people to find it, and decides nothing."""
 
     @property
     def evidence(self) -> Source | Unreadable:
         if self.problem:
             return Unreadable(self.name, f"The look failed. {self.problem}")
-        return Source(self.name, self.text, False, len(self.text.encode()))
+        label = f"{self.name} ({self.hostname})" if self.hostname else self.name
+        return Source(label, self.text, False, len(self.text.encode()))
 
 
 def take_look(app: App) -> list[Server]:
@@ -52,7 +56,8 @@ def _read(name: str, ran: Ran) -> Server:
     [read] = read_file(name, io.BytesIO(marked), read_screenshot=lambda _: "", keep=condense, skim=skim)
     if isinstance(read, Unreadable):
         return Server(name, problem=read.reason)
-    return Server(name, read.text)
+    hostname = _HOSTNAME.search(read.text)
+    return Server(name, read.text, hostname=hostname[1] if hostname else "")
 
 
 def _problem(ran: Ran, *, has_started: bool) -> str:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import slack_bolt
 from sqlmodel import Session
@@ -60,9 +60,9 @@ class Lookout:
         with self.database.writing() as session:
             thread, now = session.get(Thread, action["block_id"].removeprefix("look ")), self.database.now()
             if thread and thread.channel == channel:
-                press = Incoming(body["trigger_id"], user["id"], now, statement, user.get("team_id"), wants_reply=True)
+                press = Incoming(body["trigger_id"], user["id"], now, statement, user.get("team_id"))
                 if hand_in(session, self.me, thread, press, now):
-                    self.look_for(session, thread, press, now)
+                    self.look_for(session, thread, replace(press, wants_reply=not chosen), now)
         ack()
 
 
@@ -85,7 +85,7 @@ def looking_of(session: Session, config: Config, thread: Thread, view: CaseView)
     scope = view.assessment.scope if view.assessment else Scope()
     apps = config.apps_in(thread.channel, scope.app, scope.environment)
     wish = session.get(CaseLook, view.id) or CaseLook(case_id=view.id)
-    if wish.waiting_id:
+    if wish.is_waiting:
         sentence = f"Looking at {wish.app or (apps[0].name if len(apps) == 1 else 'the servers')}…"
         return Looking([rich(paragraph(blocks.emoji("mag"), text(f" {sentence}")))], True, True, sentence)
     if len(apps) > 1:

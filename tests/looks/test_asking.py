@@ -38,6 +38,14 @@ def test_a_complaint_reaches_the_cause_and_the_owner_with_no_paste(world, web1):
     assert "production" in issue.title
 
 
+def test_a_slow_server_does_not_delay_a_pasted_outage(world):
+    world.people.mention(evidence.ready_outage())
+    world.settle([task for task in Task if task is not Task.LOOK])
+    assert len(world.tracker.issues) == 1
+    [card] = [one for one in world.slack.messages if one.slot == "card"]
+    assert all(words in card.text for words in ("pool down", "Looking at shop production"))
+
+
 def test_ten_people_cause_one_look_and_a_minute_later_there_is_another(world, web1):
     complaints = [world.people.mention(f"{COMPLAINT} for customer {number}") for number in range(9)]
     world.wait(30)
@@ -68,6 +76,7 @@ def test_a_silent_server_withholds_the_all_clear_only_until_it_answers(inline, t
     text = world.card(complaint).text
     assert all(words in text for words in ("server-2", "no all-clear", "pool up"))
     assert "large_green_circle" not in text
+    assert [one.pinged for one in world.notices(complaint) if one.pinged] == [{DANA}]
 
     servers[1].shows()
     world.wait(61)
