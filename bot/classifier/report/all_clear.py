@@ -8,7 +8,7 @@ from bot.classifier.events.remarks import Sign
 from bot.classifier.history.config import same_job
 from bot.classifier.history.programs import Role
 from bot.classifier.history.recency import RECENT, is_recent
-from bot.classifier.report.pool import Standing
+from bot.classifier.report.pool import PoolState
 from bot.classifier.report.queues import QueueReport, what_waits
 from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.rules.cause import Cause, aside
@@ -36,7 +36,7 @@ class Clearance(NamedTuple):
     is_idle: bool = False
 
 
-def clearance(evidence: Evidence, standing: Standing, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
+def clearance(evidence: Evidence, standing: PoolState, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
     if queues.trouble:
         return Clearance(False, what_waits(queues.trouble), queues.trouble.queue.label)
     if standing.pool is not Pool.UP or not queues.lines:

@@ -8,7 +8,7 @@ from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Program
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS
-from bot.classifier.report.pool import Standing
+from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import the_job
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import Flow, QueueFlow, flows
@@ -86,7 +86,7 @@ class QueueReport:
         queues = (one.queue for one in self.flows if shares(connection, one.queue.connection))
         return any(name is None or queue.name is None or name in queue.name.split(",") for queue in queues)
 
-    def applied_to(self, standing: Standing) -> Standing:
+    def applied_to(self, standing: PoolState) -> PoolState:
         """Running workers that take no jobs are not up, whatever their process manager says."""
         verdicts = {cause.verdict for cause in self.evidence.causes}
         if Verdict.MAINTENANCE_MODE in verdicts:
@@ -105,7 +105,7 @@ class QueueReport:
         runs = "the processes run, but " if standing.pool is Pool.UP and not some_work else ""
         return replace(standing, pool=pool, detail=runs + detail, program=self._idle_program(standing))
 
-    def _idle_program(self, standing: Standing) -> Program | None:
+    def _idle_program(self, standing: PoolState) -> Program | None:
         """Of several programs, the one whose queue is left waiting."""
         programs = self.evidence.managed_programs
         if len(programs) == 1 or standing.pool is Pool.DEGRADED:

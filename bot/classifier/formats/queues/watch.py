@@ -1,12 +1,10 @@
 """The rows in which the collector tells what it saw of dispatch, the store, the held jobs and the workers."""
 
 from bot.classifier.events.configuration import Setting
-from bot.classifier.events.processes import ManagerUnreachable
 from bot.classifier.events.queues import Danger, Hazard, LookFailed
 from bot.classifier.events.watch import Barrier, Blocked, HeldJob, NoScheduler, Traffic, Turnover, WatchedWorker
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.queues.terminal import count, fields_of
-from bot.classifier.managers import supervisor
 from bot.classifier.text.line import Line
 
 FORMAT = Format()
@@ -178,12 +176,3 @@ def worker(line: Line, match: Match) -> Events:
 )
 def turnover(line: Line, match: Match) -> Events:
     yield Turnover(line, *_numbers(line, "seconds", "short_lived"))
-
-
-@FORMAT.reads(
-    r"^ *+manager name=supervisord running=no\b",
-    "manager name=",
-    samples={"manager name=supervisord running=no": ManagerUnreachable},
-)
-def no_supervisord(line: Line, match: Match) -> Events:
-    yield ManagerUnreachable(line, supervisor.MANAGER)
