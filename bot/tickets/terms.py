@@ -15,14 +15,20 @@ _NO_MANAGER = Manager("the process manager", commands=lambda target: Commands())
 _NEEDS_A_START = frozenset({Verdict.SUPERVISOR_GAVE_UP, Verdict.WORKERS_STOPPED})
 _PLAIN_WORD = regex(r"\w[\w.:-]*", re.ASCII)
 _MOST_QUEUES_NAMED = 5
-_QUOTED_ERROR = regex(r" \((?!exit status|terminated by|killed for)|: (?!it |jobs kept)")
 _SAME_FIX = {
     "STOP_WAIT_BELOW_TIMEOUT": Verdict.DEPLOY_KILL,
     "SLEEP_NOT_BELOW_TIMEOUT": Verdict.IDLE_TIMEOUT_KILL,
     "TIMEOUT_NOT_BELOW_RETRY_AFTER": Verdict.RETRY_AFTER_OVERLAP,
     "MEMORY_FLAG_NOT_BELOW_PHP_LIMIT": Verdict.PHP_MEMORY_FATAL,
 }
-_BACKENDS = ("Redis", "the database", "RabbitMQ", "SQS")
+_BACKENDS = {
+    "redis": "Redis",
+    "database": "the database",
+    "missing_table": "the database",
+    "rabbitmq": "RabbitMQ",
+    "sqs": "SQS",
+    "beanstalkd": "Beanstalkd",
+}
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,7 @@ class Terms:
 
     @property
     def under_horizon(self) -> bool:
-        """Horizon usually runs under another process manager, as a program named after it."""
-        return "horizon" in f"{self.answer.manager} {self.answer.program}".lower() or self.says("Horizon")
+        return self.answer.under_horizon
 
     @property
     def timeout(self) -> int | None:
@@ -73,19 +78,13 @@ class Terms:
         return Markdown(f"`retry_after` ({seconds} s)" if seconds else "`retry_after`")
 
     @property
-    def error_is_shown(self) -> bool:
-        """The summary quotes an error in brackets or after a colon. An exit status or a signal there is none."""
-        return bool(_QUOTED_ERROR.search(self.answer.summary))
-
-    @property
     def backend(self) -> str | None:
-        return next((name for name in _BACKENDS if self.says(f"reach {name}", f"({name} ")), None)
+        return _BACKENDS.get(self.kind)
 
     @property
-    def zeroed_setting(self) -> str | None:
-        """The setting for the number of workers, if the answer says that it is 0."""
+    def count_setting(self) -> str:
         setting = self._manager.count_setting
-        return setting if setting and self.says(f"{setting}=0") else None
+        return code(setting) if setting else "the number of workers"
 
     @property
     def queues(self) -> list[QueueState]:
@@ -129,17 +128,13 @@ class Terms:
 
     def about(self, warning: ConfigWarning) -> "Terms":
         """A warning may be about another program or job than the verdict's, whose numbers are then not its own."""
-        return Terms(replace(self.answer, program=warning.program, summary=warning.message, facts=Facts()))
+        return Terms(replace(self.answer, program=warning.program, findings=[], facts=Facts()))
 
     def advice_covers(self, warning: ConfigWarning, cause: Verdict) -> bool:
         """Whether the advice for this cause already gives the warning's fix."""
-        were_not_restarted = warning.id == "CLEAN_EXIT_NOT_RESTARTED" and self.says("nothing has restarted")
+        were_not_restarted = warning.id == "CLEAN_EXIT_NOT_RESTARTED" and self.kind == "not_restarted"
         is_same_fix = were_not_restarted or _SAME_FIX.get(warning.id) is cause
         return is_same_fix and warning.program in (None, self.answer.program)
-
-    def says(self, *phrases: str) -> bool:
-        """Whether the summary holds one of the phrases. One verdict covers several causes, which only it names."""
-        return any(phrase in self.answer.summary for phrase in phrases)
 
     def warns(self, *ids: str) -> bool:
         return any(warning.id in ids for warning in self.answer.warnings)

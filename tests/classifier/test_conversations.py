@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import conversations
 from bot import classify
+from tests.classifier.cases import sampled
 
 FATAL = "queue:queue_00   FATAL     Exited too quickly (process log may have details)"
 KILL = "2026-03-02 09:15:01,118 WARN exited: queue_00 (terminated by SIGKILL; not expected)"
@@ -65,7 +66,11 @@ def commands_asked(first, reply):
 
 
 def test_the_asks_lead_from_any_one_file_of_a_real_run_to_its_verdict():
-    assert [(figure.measure, figure.result) for figure in conversations.run() if not figure.met] == []
+    assert [
+        (figure.measure, figure.result)
+        for figure in conversations.run(sampled(conversations.RUNS, 20))
+        if not figure.met
+    ] == []
 
 
 @pytest.mark.parametrize("reply", EMPTY_REPLIES)

@@ -111,15 +111,29 @@ def test_each_warning_says_what_to_do(warning):
         ("silent/sigstop", "someone paused", "autorestart"),
         ("silent/wrong-queue", "Run a worker for `database:invoices`", "pause"),
         ("silent/horizon-wrong-queue", "`config/horizon.php` serve `redis:invoices`", "queue:work"),
-        ("silent/release-removed-jobs-fail", "Start with the first warning", "queue:restart"),
+        ("silent/release-removed-jobs-fail", "Start with the warning WORKER_RUNS_OLD_CODE", "queue:restart"),
         ("constructed/job-clock-above-retry-after", "already run twice", "failed_jobs"),
     ],
 )
-def test_advice_follows_the_cause_that_the_summary_names(case, told, foreign):
-    """Templates choose by `case.says`, so a summary that is reworded fails here."""
+def test_advice_follows_the_kind_of_the_finding(case, told, foreign):
     text = advice(stored(case)).partition("**Evidence still wanted")[0]
     assert told in text
     assert foreign not in text
+
+
+def test_a_locked_account_gets_no_advice_on_table_locks():
+    error = "SQLSTATE[HY000] [3118] Access denied for user 'shop'@'%'. Account is locked. (SQL: select * from `jobs`)"
+    text = advice(assessed(f"[2025-03-04 10:00:00] production.ERROR: {error}"))
+    assert "credentials" in text
+    assert "locks" not in text
+
+
+def test_a_job_named_after_horizon_gets_the_advice_of_any_other():
+    steps = ("RUNNING", "3ms FAIL")
+    log = "".join(f"  2025-03-04 10:00:{n:02} App\\Jobs\\JOB ...... {step}\n" for n in range(12) for step in steps)
+    text = advice(assessed(log.replace("JOB", "SyncHorizonBank")))
+    assert "queue:restart" in text
+    assert text.replace("SyncHorizonBank", "SyncBank") == advice(assessed(log.replace("JOB", "SyncBank")))
 
 
 def test_a_fix_is_given_once_unless_the_warning_is_about_another_program():

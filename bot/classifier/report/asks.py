@@ -17,7 +17,7 @@ from bot.classifier.formats.platforms import LAMBDA, PLATFORM, WINDOWS
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.managers import PROCESS_LIST
 from bot.classifier.report.commands import commands_for, find_program, manager_of, witness_commands
-from bot.classifier.report.pool import Standing
+from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.verdicts import JOB_TIMEOUTS, Severity, Verdict
@@ -44,18 +44,18 @@ class Ask(NamedTuple):
     """The evidence already holds this kind of output."""
 
 
-def open_asks(evidence: Evidence, lead: Cause, standing: Standing, *, all_clear: bool) -> list[Ask]:
+def open_asks(evidence: Evidence, lead: Cause, state: PoolState, *, all_clear: bool) -> list[Ask]:
     """The asks that have no answer in the evidence, best first."""
-    program = program_in_question(evidence, lead, standing)
+    program = program_in_question(evidence, lead, state)
     manager = manager_of(evidence, program)
-    asks = list(_about_the_role(evidence, standing))
+    asks = list(_about_the_role(evidence, state))
     if manager and manager.runs_containers:
-        asks += _of_containers(evidence, lead, standing, program)
+        asks += _of_containers(evidence, lead, state, program)
     elif platform := platform_of(evidence, manager):
         asks += _without_a_server(evidence, platform)
-    elif standing.pool is Pool.UNKNOWN:
+    elif state.pool is Pool.UNKNOWN:
         asks += _about_the_pool(evidence, lead, program)
-    elif all_clear or standing.pool is not Pool.UP:
+    elif all_clear or state.pool is not Pool.UP:
         asks += _about_the_cause(evidence, lead, program)
     if program and not all_clear and _restarted_for_no_reason_shown(lead, program):
         text = f"{program.name} started only minutes ago. Paste its journal, to show why."
@@ -63,8 +63,8 @@ def open_asks(evidence: Evidence, lead: Cause, standing: Standing, *, all_clear:
     return [ask for ask in {ask.command: ask for ask in asks[::-1]}.values() if is_open(evidence, ask)][::-1]
 
 
-def program_in_question(evidence: Evidence, lead: Cause, standing: Standing) -> Program | None:
-    return (find_program(evidence, lead.program) if lead.program else None) or standing.program
+def program_in_question(evidence: Evidence, lead: Cause, state: PoolState) -> Program | None:
+    return (find_program(evidence, lead.program) if lead.program else None) or state.program
 
 
 def is_open(evidence: Evidence, ask: Ask) -> bool:
@@ -126,9 +126,9 @@ def process_list(evidence: Evidence) -> Ask:
     )
 
 
-def _about_the_role(evidence: Evidence, standing: Standing) -> Iterator[Ask]:
-    program = standing.program
-    if standing.pool is Pool.UNKNOWN and program and program.role is Role.UNCLEAR:
+def _about_the_role(evidence: Evidence, state: PoolState) -> Iterator[Ask]:
+    program = state.program
+    if state.pool is Pool.UNKNOWN and program and program.role is Role.UNCLEAR:
         text = f"Is {program.name} a queue worker? Say yes or no, or paste its command."
         yield Ask(text, commands_for(evidence, program).definition, _shows_its_definition(evidence, program))
 
@@ -180,7 +180,7 @@ def _about_the_cause(evidence: Evidence, lead: Cause, program: Program | None) -
         yield Ask("Paste the kernel's memory kills.", MEMORY_KILLS, bool(evidence.events(MemoryKill)))
 
 
-def _of_containers(evidence: Evidence, lead: Cause, standing: Standing, program: Program | None) -> Iterator[Ask]:
+def _of_containers(evidence: Evidence, lead: Cause, state: PoolState, program: Program | None) -> Iterator[Ask]:
     """From inside a container, the collector sees neither its exits nor its output."""
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
         if not is_quiet(evidence, lead.program):
@@ -192,7 +192,7 @@ def _of_containers(evidence: Evidence, lead: Cause, standing: Standing, program:
         yield Ask(text, commands_for(evidence, program).exits, is_shown)
     elif lacks_its_error(evidence, lead):
         yield _output(evidence, program, "which should hold the error")
-    if standing.pool is Pool.UNKNOWN:
+    if state.pool is Pool.UNKNOWN:
         yield _status(evidence, program)
 
 

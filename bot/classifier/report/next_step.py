@@ -22,7 +22,7 @@ from bot.classifier.report.asks import (
     program_in_question,
 )
 from bot.classifier.report.commands import commands_for, manager_of
-from bot.classifier.report.pool import Standing
+from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import Source, shorten, told_at
@@ -40,45 +40,45 @@ _WHEN_IDLE = NextStep(
 
 
 def next_step(
-    evidence: Evidence, lead: Cause, standing: Standing, *, all_clear: bool = False, idle: bool = False
+    evidence: Evidence, lead: Cause, state: PoolState, *, all_clear: bool = False, idle: bool = False
 ) -> NextStep | None:
-    pool_is_settled = all_clear or standing.pool in (Pool.DOWN, Pool.DEGRADED)
+    pool_is_settled = all_clear or state.pool in (Pool.DOWN, Pool.DEGRADED)
     is_harmless = (
         all_clear and lead.verdict.severity > Severity.WORK_AT_RISK and lead.confidence is not Confidence.UNKNOWN
     )
-    manager = manager_of(evidence, program_in_question(evidence, lead, standing))
+    manager = manager_of(evidence, program_in_question(evidence, lead, state))
     platform = platform_of(evidence, manager)
     if is_harmless and idle:
         can_collect = not (evidence.is_collected or platform in _NO_SHELL or _empty_replies(evidence))
-        return _collector(evidence, lead, standing, "whether jobs reach the queue") if can_collect else _WHEN_IDLE
+        return _collector(evidence, lead, state, "whether jobs reach the queue") if can_collect else _WHEN_IDLE
     if is_harmless or (pool_is_settled and is_explained(evidence, lead)):
         return None
     in_containers = manager is not None and manager.runs_containers
     # The collector runs every short command itself, except those of a platform, which it cannot reach from inside.
     needs_asks = in_containers or not evidence.is_collected
-    asks = open_asks(evidence, lead, standing, all_clear=all_clear) if needs_asks else []
+    asks = open_asks(evidence, lead, state, all_clear=all_clear) if needs_asks else []
     empty_replies = _empty_replies(evidence)
     # Replies do not say which ask they answer, so they are matched with the asks in order.
     replies = sorted({*empty_replies, *evidence.unrecognised_replies}, key=lambda source: source.arrival)
     if len(replies) < len(asks):
-        return _placed(_short_command(asks[len(replies)]), standing)
+        return _placed(_short_command(asks[len(replies)]), state)
     if platform in _NO_SHELL:
         return NextStep(_NO_SHELL[platform], "")
     if not evidence.is_collected:
         later = [reply for reply in replies[len(asks) :] if reply.arrival > evidence.last_telling_source]
         refusals = empty_replies.intersection(later)
         if not refusals:
-            return _placed(_collector(evidence, lead, standing, _open_question(lead, standing)), standing)
+            return _placed(_collector(evidence, lead, state, _open_question(lead, state)), state)
         fallback = process_list(evidence)
-        would_help = standing.pool is Pool.UNKNOWN and not in_containers and fallback not in asks
+        would_help = state.pool is Pool.UNKNOWN and not in_containers and fallback not in asks
         if len(refusals) == 1 and would_help and is_open(evidence, fallback):
-            return _placed(_short_command(fallback), standing)
-    return _last_word(evidence, lead, standing, pool_is_settled=pool_is_settled)
+            return _placed(_short_command(fallback), state)
+    return _last_word(evidence, lead, state, pool_is_settled=pool_is_settled)
 
 
-def _placed(step: NextStep, standing: Standing) -> NextStep:
+def _placed(step: NextStep, state: PoolState) -> NextStep:
     """Without the place, the person would run it where they ran the last command."""
-    return replace(step, ask=told_at(standing.look_again, step.ask)) if standing.look_again else step
+    return replace(step, ask=told_at(state.look_again, step.ask)) if state.look_again else step
 
 
 def _short_command(ask: Ask) -> NextStep:
@@ -91,8 +91,8 @@ def _empty_replies(evidence: Evidence) -> set[Source]:
     return {reply.line.source for reply in evidence.events(NoOutput)} - with_a_command
 
 
-def _collector(evidence: Evidence, lead: Cause, standing: Standing, question: str) -> NextStep:
-    program = program_in_question(evidence, lead, standing)
+def _collector(evidence: Evidence, lead: Cause, state: PoolState, question: str) -> NextStep:
+    program = program_in_question(evidence, lead, state)
     purpose = f"To show {question}"
     if shell := commands_for(evidence, program).shell:
         ask = f"{purpose}, run the collector in the container and send its output."
@@ -106,21 +106,21 @@ def _collector(evidence: Evidence, lead: Cause, standing: Standing, question: st
     return NextStep(ask, f"{COLLECTOR} > collector.sh", is_collector=True)
 
 
-def _open_question(lead: Cause, standing: Standing) -> str:
+def _open_question(lead: Cause, state: PoolState) -> str:
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
         return "what killed it"
     if lead.verdict is Verdict.QUEUE_BACKLOG:
         return "whether the queue shrinks"
-    if standing.pool is Pool.UP:
+    if state.pool is Pool.UP:
         return "whether jobs wait"
-    return "whether workers take jobs" if standing.pool is Pool.UNKNOWN else "the cause"
+    return "whether workers take jobs" if state.pool is Pool.UNKNOWN else "the cause"
 
 
-def _last_word(evidence: Evidence, lead: Cause, standing: Standing, *, pool_is_settled: bool) -> NextStep | None:
+def _last_word(evidence: Evidence, lead: Cause, state: PoolState, *, pool_is_settled: bool) -> NextStep | None:
     if pool_is_settled and lead.confidence is not Confidence.UNKNOWN:
         return None
-    if standing.look_again:
-        return NextStep(f"To show that it is over, send fresh output taken {standing.look_again}.", "")
+    if state.look_again:
+        return NextStep(f"To show that it is over, send fresh output taken {state.look_again}.", "")
     if evidence.collector_gaps:
         return NextStep(shorten(evidence.collector_gaps[-1], _LONGEST_GAP), "")
     if lead.deaths and not evidence.jobs.is_shown and is_quiet(evidence, lead.program):
@@ -129,9 +129,9 @@ def _last_word(evidence: Evidence, lead: Cause, standing: Standing, *, pool_is_s
         return NextStep("No log names the sender. Ask who deployed or killed processes at that time.", "")
     if not evidence.is_collected:
         return NextStep("I have no other command to suggest. Send any log that the workers write.", "")
-    if lead.verdict.severity is Severity.NOTHING_FOUND and standing.pool is Pool.UNKNOWN:
+    if lead.verdict.severity is Severity.NOTHING_FOUND and state.pool is Pool.UNKNOWN:
         return NextStep("The collector could not settle it. Say where and how the workers are started.", "")
-    if standing.pool is Pool.UP and lead.verdict.severity is Severity.NOTHING_FOUND:
+    if state.pool is Pool.UP and lead.verdict.severity is Severity.NOTHING_FOUND:
         return NextStep("Run the collector again in a minute, to show whether jobs get done.", "")
     if not evidence.jobs.is_shown and not is_quiet(evidence, lead.program):
         return NextStep("The collector found no output of jobs. If the workers log elsewhere, send that log.", "")
