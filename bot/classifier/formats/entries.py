@@ -115,7 +115,10 @@ def other_command(line: Line) -> str:
     """The artisan command that an error's frames or the command above it show, such as `horizon:snapshot`."""
     if frame := _COMMAND_FRAME.search(line.message + line.trace):
         return f"horizon:{frame[2].lower()}" if frame[1] else frame[2]
-    return "" if is_entry(line.message) else line.source.notes.get(ARTISAN_COMMAND + line.origin, "")
+    commands = {key: name for key, name in line.source.notes.items() if key.startswith(ARTISAN_COMMAND) and name}
+    # In a group of processes, only the first line of a report may have its prefix. Its package then tells.
+    by_package = (name for name in commands.values() if f"/{name}/src/" in line.trace.replace("\\", "/"))
+    return "" if is_entry(line.message) else commands.get(ARTISAN_COMMAND + line.origin) or next(by_package, "")
 
 
 def error(line: Line, fault: Fault, detail: str = "", about: str = "", kind: str = "") -> Error:
