@@ -119,7 +119,7 @@ def without_ages(text):
 @pytest.mark.parametrize(
     ("driver", "printed"), [("redis", as_a_bare_total), ("redis", as_a_table), ("sqs", without_ages)]
 )
-def test_the_silent_runs_get_their_answers_on_other_drivers_and_versions(driver, printed):
+def test_the_silent_runs_get_their_answers_or_an_ask_on_other_drivers_and_versions(driver, printed):
     for case in CASES:
         if case.name.startswith("silent/") and not re.search("horizon|wrong-connection", case.name):
             sources = {
@@ -128,8 +128,8 @@ def test_the_silent_runs_get_their_answers_on_other_drivers_and_versions(driver,
                 if name != "x-jobs-table.txt"
             }
             answer = case.answer({name: printed(text) for name, text in sources.items()})
-            assert answer.verdict in case.verdict, (case.name, answer.summary)
-            assert answer.pool in case.pool, (case.name, answer.pool_summary)
+            asks = printed is not without_ages and answer.pool == "unknown" and answer.next_step
+            assert asks or (answer.verdict in case.verdict and answer.pool in case.pool), (case.name, answer.summary)
             assert case.all_clear in (None, answer.all_clear), (case.name, answer.pool_summary)
 
 

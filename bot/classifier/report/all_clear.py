@@ -36,10 +36,10 @@ class Clearance(NamedTuple):
     is_idle: bool = False
 
 
-def clearance(evidence: Evidence, standing: PoolState, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
+def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
     if queues.trouble:
         return Clearance(False, what_waits(queues.trouble), queues.trouble.queue.label)
-    if standing.pool is not Pool.UP or not queues.lines:
+    if state.pool is not Pool.UP or not queues.lines:
         return Clearance(False)
     lack = (
         _trouble(evidence, queues, warnings)
@@ -71,37 +71,33 @@ def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarni
     """Part one: no warning puts work at risk, and every finding is over."""
     if risk := next((WORK_AT_RISK[one.id] for one in warnings if one.id in WORK_AT_RISK), None):
         return risk
-    causes = [cause for cause in evidence.causes if evidence.role(cause.program) is not Role.OTHER]
-    if not all(_is_over(cause, queues) for cause in causes) or _strikes_again(evidence, causes):
+    causes = [
+        one for one in evidence.causes if evidence.role(one.program) is not Role.OTHER and _is_open(evidence, one)
+    ]
+    if not all(_is_answered(cause, queues) for cause in causes) or _strikes_again(causes):
         return "this may not be over"
     if job := failing_job(evidence):
         return f"{job} keeps failing"
-    if any(one.finished_in_the_look for one in queues.flows):
-        return None
-    failures = [one for one in causes if one.verdict.severity is Severity.JOB_ERROR and _is_recent(evidence, one)]
-    unanswered = sum(not evidence.jobs.finished_after(one.lines[-1]) for one in failures)
     # Failures empty a queue too. Without worker output, one may be the tail of a log in which every job fails.
-    return "no job is seen finishing since" if unanswered > _A_FEW_FAILURES * evidence.jobs.is_shown else None
+    failures = sum(one.verdict.severity is Severity.JOB_ERROR for one in causes)
+    has_worked = any(one.finished_in_the_look for one in queues.flows)
+    return (
+        None if has_worked or failures <= _A_FEW_FAILURES * evidence.jobs.is_shown else "no job is seen finishing since"
+    )
 
 
-def _is_over(cause: Cause, queues: QueueReport) -> bool:
-    """A recent death is over once its cause is known, and a later look shows that its job is no longer held."""
-    evidence, severity = queues.evidence, cause.verdict.severity
-    if severity in (Severity.JOB_ERROR, Severity.PLANNED) or cause.status is Status.OVER:
+def _is_answered(cause: Cause, queues: QueueReport) -> bool:
+    """A recent death is answered once its cause is known, and a later look shows that its job is no longer held."""
+    if cause.verdict.severity in (Severity.JOB_ERROR, Severity.PLANNED):
         return True
-    if (
-        cause.status is Status.ONGOING
-        or severity is Severity.OUTAGE
-        or any(not run.end and not cause.deaths for run in cause.runs)
-    ):
+    if cause.status is Status.ONGOING or cause.verdict.severity is not Severity.INTERRUPTION:
         return False
-    if not _is_recent(evidence, cause):
-        return True
-    if severity is not Severity.INTERRUPTION or cause.verdict.files is Files.NOT_YET:
-        return False
+    is_known = cause.verdict.files is not Files.NOT_YET
     is_held = cause.job and any(_may_hold(one, cause.job) for one in queues.flows)
-    is_replaced = cause.deaths or cause.runs or evidence.jobs.finished_after(cause.lines[-1])
-    return bool(is_replaced) and not is_held and all(_came_after(line, cause, queues) for line in queues.lines)
+    is_replaced = cause.deaths or cause.runs or queues.evidence.jobs.finished_after(cause.lines[-1])
+    return (
+        is_known and bool(is_replaced) and not is_held and all(_came_after(one, cause, queues) for one in queues.lines)
+    )
 
 
 def _may_hold(one: QueueFlow, job: str) -> bool:
@@ -110,22 +106,20 @@ def _may_hold(one: QueueFlow, job: str) -> bool:
     return one.now.reserved != 0 and bool(one.now.size)
 
 
-def _strikes_again(evidence: Evidence, causes: list[Cause]) -> bool:
-    """Whether workers died at several times lately, and not by design. The next death is then to be expected."""
-    deaths = (
-        cause
-        for cause in causes
-        if cause.deaths and cause.status is not Status.OVER and cause.verdict not in _BY_DESIGN
-    )
-    times = [cause.when for cause in deaths if not cause.job and _is_recent(evidence, cause)]
+def _strikes_again(causes: list[Cause]) -> bool:
+    """Whether workers died at several times, and not by design. The next death is then to be expected."""
+    times = [cause.when for cause in causes if cause.deaths and not cause.job and cause.verdict not in _BY_DESIGN]
     return bool(times) and max(times) - min(times) > _ONE_EVENT
 
 
-def _is_recent(evidence: Evidence, cause: Cause) -> bool:
+def _is_open(evidence: Evidence, cause: Cause) -> bool:
+    """Whether it goes on, or is recent and not shown to be over. A job that never ended may still run."""
+    if cause.status is not Status.UNPROVED:
+        return not cause.is_over
+    if not cause.lines or (not cause.deaths and any(not run.end for run in cause.runs)):
+        return True
     uptimes = [death.process.uptime or 0 for death in cause.deaths if death.process]
-    if uptimes and min(uptimes) > RECENT:
-        return False
-    return not cause.lines or is_recent(evidence, max(cause.lines, key=lambda line: line.when))
+    return min(uptimes, default=0) <= RECENT and is_recent(evidence, max(cause.lines, key=lambda line: line.when))
 
 
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:

@@ -39,12 +39,7 @@ class QueueReport:
     @property
     def states(self) -> list[QueueState]:
         """Of a queue that was looked at in several places, the worst."""
-        states = [
-            QueueState(
-                one.queue.name or "*", one.queue.connection, one.waiting if one.queue.looks else None, one.flow.value
-            )
-            for one in self.flows
-        ]
+        states = [one.state for one in self.flows]
         alerts = open_alerts(self.evidence, self.looks, self.flows)
         states += [QueueState(alert.queue, alert.connection, None, Flow.BACKLOG.value) for alert in alerts]
         stores = self.looks.whole_stores.keys() - {state.connection for state in states}
@@ -86,48 +81,41 @@ class QueueReport:
         queues = (one.queue for one in self.flows if shares(connection, one.queue.connection))
         return any(name is None or queue.name is None or name in queue.name.split(",") for queue in queues)
 
-    def applied_to(self, standing: PoolState) -> PoolState:
+    def applied_to(self, state: PoolState) -> PoolState:
         """Running workers that take no jobs are not up, whatever their process manager says."""
         verdicts = {cause.verdict for cause in self.evidence.causes}
         if Verdict.MAINTENANCE_MODE in verdicts:
             some_work = any(has_flag(command, "force") for command in self.looks.routes.commands)
             detail = "only the workers with --force take jobs" if some_work else "no worker takes jobs"
         elif Verdict.QUEUE_NOT_CONSUMED in verdicts:
-            some_work = standing.pool is not Pool.DOWN and self._serves_another_queue()
+            some_work = state.pool is not Pool.DOWN and self._serves_another_queue()
             detail = "a queue waits, while others are served" if some_work else "no job is being taken"
-        elif Verdict.ALL_JOBS_FAILING in verdicts and standing.pool is Pool.UP:
-            return replace(standing, pool=Pool.UNKNOWN, detail="the processes run, but no job finishes")
         else:
-            return standing
+            return state
         pool = Pool.DEGRADED if some_work else Pool.DOWN
-        if standing.pool is Pool.DOWN:
-            return standing
-        runs = "the processes run, but " if standing.pool is Pool.UP and not some_work else ""
-        return replace(standing, pool=pool, detail=runs + detail, program=self._idle_program(standing))
+        if state.pool is Pool.DOWN:
+            return state
+        runs = "the processes run, but " if state.pool is Pool.UP and not some_work else ""
+        return replace(state, pool=pool, detail=runs + detail, program=self._idle_program(state))
 
-    def _idle_program(self, standing: PoolState) -> Program | None:
+    def _idle_program(self, state: PoolState) -> Program | None:
         """Of several programs, the one whose queue is left waiting."""
         programs = self.evidence.managed_programs
-        if len(programs) == 1 or standing.pool is Pool.DEGRADED:
-            return standing.program
+        if len(programs) == 1 or state.pool is Pool.DEGRADED:
+            return state.program
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
         names = {route.program for queue in stuck for route in self.looks.routes.to(queue.connection, queue.name)}
         idle = [program for program in programs if program.name in names]
         return idle[0] if len(idle) == 1 else None
 
     def _serves_another_queue(self) -> bool:
-        if any(
-            one.flow is Flow.MOVING or (one.queue.looks and not one.queue.paused and one.is_taken) for one in self.flows
-        ):
+        counted = [one for one in self.flows if one.queue.looks and not one.queue.paused]
+        if any(one.flow is Flow.MOVING or one.is_taken for one in counted):
             return True
         routes = self.looks.routes
-        stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
-        if (
-            any(queue.connection == routes.default_connection for queue in stuck)
-            and routes.all
-            and not routes.to(routes.default_connection, None)
-        ):
+        if routes.all and routes.default_connection and not routes.to(routes.default_connection, None):
             return False
+        stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
         # A worker that leaves a queue of its own alone for no reason is not working at all.
         idle = [route for queue in stuck if not queue.paused for route in routes.to(queue.connection, queue.name)]
         names = {name for route in routes.all if route not in idle for name in route.queues or ()}

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bot.classifier.events.queues import Danger, DiskUse, Hazard, LogFile
+from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
@@ -38,46 +39,46 @@ WORK_AT_RISK = {
 """The warnings that withhold the all-clear, each with its reason."""
 
 
-def _hazards(evidence: Evidence, danger: Danger) -> list[Hazard]:
+def _hazards(history: History, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""
-    found = [one for one in (*evidence.events(Hazard), *process_hazards(evidence)) if one.danger is danger]
+    found = [one for one in (*history.events(Hazard), *process_hazards(history)) if one.danger is danger]
     hazards = [
         hazard
-        for hazard in (found and Looks(evidence).current(found))
-        if (is_recent(evidence, hazard.line) or not evidence.jobs.finished_after(hazard.line))
+        for hazard in (found and Looks(history).current(found))
+        if (is_recent(history, hazard.line) or not history.jobs.finished_after(hazard.line))
     ]
     return sorted(hazards, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
 
 
-def disk_full(evidence: Evidence) -> Iterator[str]:
-    rows = Looks(evidence).in_order(evidence.events(DiskUse))
+def disk_full(history: History) -> Iterator[str]:
+    rows = Looks(history).in_order(history.events(DiskUse))
     for row in {(row.mount, row.of_inodes): row for row in rows}.values():
         if row.is_full:
             lack = "has no inodes left" if row.of_inodes else "is full"
             yield f"The disk at {row.mount} {lack}, so logs cannot be written and jobs may not be queued."
-    for hazard in _hazards(evidence, Danger.DISK_FULL):
+    for hazard in _hazards(history, Danger.DISK_FULL):
         has_room_again = any(row.line.source.arrival > hazard.line.source.arrival for row in rows)
         if not has_room_again:
             yield f"A write failed{aside(hazard.subject)} because the disk is full or has no inodes left."
 
 
-def log_not_writable(evidence: Evidence) -> Iterator[str]:
-    listed = [row.user for row in evidence.listing.workers if row.user]
-    configured = [one.value for one in evidence.config.settings("user") if evidence.role(one.scope) is Role.QUEUE]
+def log_not_writable(history: History) -> Iterator[str]:
+    listed = [row.user for row in history.listing.workers if row.user]
+    configured = [one.value for one in history.config.settings("user") if history.role(one.scope) is Role.QUEUE]
     users = sorted(set(listed or configured))
-    for file in _logs_in_use(evidence):
+    for file in _logs_in_use(history):
         for user in users:
             if file.only_owner_writes and _is_someone_else(user, file.owner):
                 yield f"{file.name} belongs to {file.owner}, and the workers run as {user}, so they cannot write to it."
-    for hazard in _hazards(evidence, Danger.LOG_NOT_WRITABLE):
+    for hazard in _hazards(history, Danger.LOG_NOT_WRITABLE):
         why = "The workers run as root, so they own it" if "root" in users else "Often artisan was run as root"
         yield f"The log{aside(hazard.subject)} cannot be written. {why}."
 
 
-def _logs_in_use(evidence: Evidence) -> list[LogFile]:
+def _logs_in_use(history: History) -> list[LogFile]:
     """Of the latest listing, the newest daily log, or else the single one."""
-    channels = shown(evidence, "log_channel", "LOG_CHANNEL")
-    files = sorted(evidence.events(LogFile), key=lambda file: file.line.arrival)
+    channels = [one.value for one in history.config.settings("env") if one.scope == "LOG_CHANNEL"]
+    files = sorted(history.events(LogFile), key=lambda file: file.line.arrival)
     if not files or set(channels) & {"stderr", "syslog", "errorlog", "null"}:
         return []
     latest = {file.name: file for file in files if file.line.source is files[-1].line.source}
@@ -92,17 +93,17 @@ def _is_someone_else(user: str, owner: str) -> bool:
     return user not in ("root", "0") and is_comparable and not owner.startswith(user.rstrip("+"))
 
 
-def old_code(evidence: Evidence) -> Iterator[str]:
-    starts = [process.start.when if process.start else None for process in evidence.queue_processes]
-    for hazard in _hazards(evidence, Danger.WORKER_RUNS_OLD_CODE):
+def old_code(history: History) -> Iterator[str]:
+    starts = [process.start.when if process.start else None for process in history.queue_processes]
+    for hazard in _hazards(history, Danger.WORKER_RUNS_OLD_CODE):
         all_restarted = starts and hazard.line.at and all(start and start >= hazard.when for start in starts)
         if not all_restarted:
             sign = hazard.subject or "its release directory was removed"
             yield f"A worker still runs old code ({sign}). It was not restarted after a deploy."
 
 
-def orphans(evidence: Evidence) -> Iterator[str]:
-    for hazard in _hazards(evidence, Danger.ORPHANED_WORKERS):
+def orphans(history: History) -> Iterator[str]:
+    for hazard in _hazards(history, Danger.ORPHANED_WORKERS):
         yield (
             f"A worker{aside(hazard.subject)} runs without its process manager. "
             "Nothing will stop it at a deploy, or replace it when it dies."

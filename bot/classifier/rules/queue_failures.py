@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import inf
 
-from bot.classifier.answer import Confidence, Status
+from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Error, Fault, Step
 from bot.classifier.events.watch import Turnover
 from bot.classifier.history.config import has_flag
@@ -15,13 +15,12 @@ from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.loose_errors import unanswered_error
-from bot.classifier.rules.queue_flow import LONG_WAIT, MANY_ATTEMPTS, QueueFlow, flows, time_of
+from bot.classifier.rules.queue_flow import LONG_WAIT, MANY_ATTEMPTS, flows, ongoing, time_of
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
 
 _FAILS_A_JOB = (Fault.JOB_EXCEPTION, Fault.CLIENT_TIMEOUT, Fault.BACKEND)
-_EXIT_SOON = ("once", "stop-when-empty")
 
 
 def failing_jobs(workload: Workload) -> Iterator[Cause]:
@@ -50,16 +49,7 @@ def failing_jobs(workload: Workload) -> Iterator[Cause]:
     how = "were put back" if kind == "released" else "failed"
     summary = f"The last {attempts:,} attempts {whose} all {how}{aside(reason.detail if reason else None)}."
     lines = [runs[0].lines[-1], runs[-1].lines[-1], *([reason.line] if reason else [])]
-    yield Cause(
-        Verdict.ALL_JOBS_FAILING,
-        Confidence.CONFIRMED,
-        summary,
-        lines,
-        job=job,
-        runs=runs,
-        kind=kind,
-        status=Status.ONGOING,
-    )
+    yield ongoing(Verdict.ALL_JOBS_FAILING, Confidence.CONFIRMED, summary, lines, job=job, runs=runs, kind=kind)
 
 
 def _is_after(line: Line, last_done: Line | None) -> bool:
@@ -103,7 +93,7 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
     """The collector saw attempts fail and none finish. On a quiet queue, the errors just before its look count too."""
     if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes):
         return
-    for one in flows(evidence, Looks(evidence)):
+    for one in flows(evidence):
         traffic, clock = one.traffic, one.queue.latest.clock if one.traffic else None
         if not traffic or not clock or traffic.finished != 0 or not traffic.failed + traffic.released:
             continue
@@ -116,57 +106,39 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
             reason = _commonest(errors)
             names = {error.job for error in errors} - {None}
             summary = f"Every job on {one.queue.label} fails{aside(reason.detail if reason else None)}."
-            yield Cause(
-                Verdict.ALL_JOBS_FAILING,
-                Confidence.CONFIRMED if seen >= MANY_ATTEMPTS else Confidence.LIKELY,
-                f"{summary} {attempts:,} attempts have failed, and none is seen to finish.",
-                [traffic.line, *([reason.line] if reason else [])],
-                job=names.pop() if len(names) == 1 else None,
-                kind="error" if reason else "",
-                status=Status.ONGOING,
-            )
+            summary += f" {attempts:,} attempts have failed, and none is seen to finish."
+            confidence = Confidence.CONFIRMED if seen >= MANY_ATTEMPTS else Confidence.LIKELY
+            lines, job = [traffic.line, *([reason.line] if reason else [])], names.pop() if len(names) == 1 else None
+            yield ongoing(Verdict.ALL_JOBS_FAILING, confidence, summary, lines, job=job, kind="error" if reason else "")
 
 
 def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     """Workers that the collector saw come and go. Horizon and runit log no exits."""
     turnovers = [one for one in evidence.events(Turnover) if one.short_lived >= LOOP_LENGTH]
-    if not turnovers or any(
-        cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes
-    ):
+    is_told = any(cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes)
+    if not turnovers or is_told or any(one.finished_in_the_look for one in flows(evidence)):
         return
-    looks = Looks(evidence)
-    by_design = any(
-        one.kind == "queue:listen" or has_flag(one, flag) for one in looks.routes.commands for flag in _EXIT_SOON
-    )
-    if by_design or any(one.finished_in_the_look for one in flows(evidence, looks)):
+    commands = evidence.config.workers()
+    if any(has_flag(one, "stop-when-empty") or has_flag(one, "once") or one.kind == "queue:listen" for one in commands):
         return
-    for turnover in looks.current(turnovers)[-1:]:
+    for turnover in Looks(evidence).current(turnovers)[-1:]:
         error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
         summary += f": {error.detail.rstrip('.')}." if error else "."
         lines, kind = [turnover.line, *([error.line] if error else [])], "error" if error else ""
-        yield Cause(
-            Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, status=Status.ONGOING, jobless=True
-        )
+        yield ongoing(Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, jobless=True)
 
 
 def endless_releases(evidence: Evidence) -> Iterator[Cause]:
     """Most versions print DONE for a job that puts itself back, so only the attempts on the queue show this."""
     if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes) or _a_job_kills_workers(evidence):
         return
-    for one in flows(evidence, Looks(evidence)):
+    for one in flows(evidence):
         if not one.queue.looks or not one.comes_back or (most := one.now.max_attempts or 0) < MANY_ATTEMPTS:
             continue
-        if _nothing_else_finishes(evidence, one):
+        if one.traffic and one.traffic.released and one.traffic.finished == 0:
             summary = f"The jobs on {one.queue.label} are put back again and again: {most:,} attempts so far."
-            yield Cause(
-                Verdict.ALL_JOBS_FAILING,
-                Confidence.LIKELY,
-                summary,
-                [one.now.line],
-                kind="released",
-                status=Status.ONGOING,
-            )
+            yield ongoing(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, [one.now.line], kind="released")
         else:
             summary = f"A job on {one.queue.label} has been tried {most:,} times, and keeps coming back."
             yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, [one.now.line])
@@ -176,16 +148,3 @@ def _a_job_kills_workers(evidence: Evidence) -> bool:
     """A job that ends its worker comes back after `retry_after`, with one more attempt."""
     deadly = [cause for cause in evidence.causes if cause.verdict.severity <= Severity.INTERRUPTION]
     return any(cause.runs for cause in deadly) or sum(len(cause.deaths) for cause in deadly) >= MANY_ATTEMPTS // 2
-
-
-def _nothing_else_finishes(evidence: Evidence, one: QueueFlow) -> bool:
-    """Whether the tries between two counts account for every start in the workers' output."""
-    if one.traffic:
-        return one.traffic.finished == 0 and one.traffic.released > 0
-    if not one.before or not one.queue.interval:
-        return False
-    tries_each, jobs = (one.now.max_attempts or 0) - (one.before.max_attempts or 0), evidence.jobs
-    end = jobs.span[1] if jobs.span else 0
-    names = {name for job_log in jobs.job_logs for name in job_log.tracks}
-    starts = sum(jobs.starts_between(name, end - one.queue.interval + 1, end) for name in names)
-    return tries_each > 0 and starts <= (one.now.size or 0) * (tries_each + 1)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from typing import TypeVar
 
+from bot.classifier.answer import QueueState, Status
 from bot.classifier.events.queues import Clock, QueueCount
 from bot.classifier.events.watch import FailuresListed, HeldJob, Traffic
 from bot.classifier.history.config import LATEST_ALARM, option
@@ -13,6 +14,7 @@ from bot.classifier.history.merged import History
 from bot.classifier.history.queue_looks import Looks, Queue
 from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route, plain_name
 from bot.classifier.history.recency import RECENT
+from bot.classifier.rules.cause import Cause
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 
@@ -31,7 +33,10 @@ _SAME_MOMENT = 30
 _CLEAR_GROWTH = 3
 _WEEK = 7 * DAY
 _A_FEW_RELEASES = 3
-_SMALLEST_ZONE_GAP = 1800
+
+
+ongoing = partial(Cause, status=Status.ONGOING)
+"""What a look shows is the present."""
 
 
 class Flow(StrEnum):
@@ -49,8 +54,9 @@ class Flow(StrEnum):
         return self in (Flow.ABANDONED, Flow.MOVING, Flow.EMPTY)
 
 
-def flows(history: History, looks: Looks) -> list["QueueFlow"]:
+def flows(history: History, looks: Looks | None = None) -> list["QueueFlow"]:
     """One for each queue that was looked at, or is paused."""
+    looks = looks or Looks(history)
     return [QueueFlow(history, looks, one) for one in looks.queues if one.looks or one.paused or one.is_unread]
 
 
@@ -78,6 +84,11 @@ class QueueFlow:
         # A reserved job of unknown age may be far past its timeout.
         is_empty = not self.waiting and (self.held or not self.now.reserved) and not self.queue.may_be_a_wrong_key
         return Flow.EMPTY if is_empty else Flow.UNCLEAR
+
+    @property
+    def state(self) -> QueueState:
+        waiting = self.waiting if self.queue.looks else None
+        return QueueState(self.queue.name or "*", self.queue.connection, waiting, self.flow.value)
 
     @property
     def now(self) -> QueueCount:
@@ -175,12 +186,9 @@ class QueueFlow:
         """A batch that has only just been dispatched is no growth."""
         is_new = self._age is not None and self._age <= self.pickup
         # A bare total counts the jobs that the workers hold, too.
-        held = sum(process.workers for process in self.history.queue_processes) if self._is_bare else 0
+        is_bare = self.now.ready is None and self.now.reserved is None
+        held = sum(process.workers for process in self.history.queue_processes) if is_bare else 0
         return self._growth >= _CLEAR_GROWTH and self.waiting - held > A_FEW and not is_new
-
-    @property
-    def _is_bare(self) -> bool:
-        return self.now.ready is None and self.now.reserved is None
 
     @property
     def is_draining(self) -> bool:
@@ -250,8 +258,7 @@ class QueueFlow:
     def is_taken(self) -> bool:
         """Whether this queue's workers are seen at work, on it or on another of their queues."""
         holds_jobs = self.now.reserved or (self.before and self.before.reserved and self.now.moved is None)
-        worked = self._is_bare and self._silence_at_the_status <= _SAME_MOMENT and abs(self.silence or 0) <= LONG_WAIT
-        works = (self._works_at_the_look or worked) and self.is_served is not False
+        works = self._works_at_the_look and self.is_served is not False
         is_seen = self.queue.has_shrunk or self._was_worked_on or holds_jobs
         return bool(is_seen or self.now.workers or self.ahead or works)
 
@@ -275,27 +282,15 @@ class QueueFlow:
         now, is_many = self.now, self.waiting > A_FEW
         if self.is_served is False or now.workers == 0:
             return (is_many or self._waited_twice) if self._age is None else self._age > self.pickup
-        if not self._other_names <= {one.name for one in self.looks.queues if one.looks}:
+        # A total may be of delayed jobs, and the workers may be busy on a queue that was not counted.
+        counted = {one.name for one in self.looks.queues if one.looks}
+        if now.ready is None or now.reserved is None or not self._other_names <= counted:
             return False
-        if now.ready is None or now.reserved is None:
-            # Only the workers' silence tells a growing total from one of delayed jobs.
-            return self._growth >= _CLEAR_GROWTH and is_many and self._are_silent()
         if now.moved is False and (self.queue.interval or 0) > self.pickup - _PICKUP_SLACK:
             return True
         if any(option(command, "rest") for command in self.looks.routes.commands):
             return False
         return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
-
-    def _are_silent(self) -> bool:
-        longest = inf if self.history.clocks_agree else _SMALLEST_ZONE_GAP
-        return _FRESH < self._silence_at_the_status < longest and not self.looks.routes.are_quiet
-
-    @property
-    def _silence_at_the_status(self) -> float:
-        """A log that was copied some minutes before the count only seems silent. Infinite where it is not shown."""
-        seen = [process.seen_at for process in self.history.queue_processes if process.seen_at]
-        span = self.history.jobs.span
-        return max(seen) - span[1] if seen and span and self.silence is not None else inf
 
 
 def seconds_since_a_finish(history: History, looks: Looks, look: Line) -> float | None:

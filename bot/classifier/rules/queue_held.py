@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bot.classifier.answer import Confidence, Status
+from bot.classifier.answer import Confidence
 from bot.classifier.events.watch import HeldJob, WatchedWorker
 from bot.classifier.history.config import LATEST_ALARM, same_job
 from bot.classifier.history.merged import History
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.rules.cause import NO_WORK, Cause, the_job
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.queue_flow import QueueFlow, flows
+from bot.classifier.rules.queue_flow import QueueFlow, flows, ongoing
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
@@ -24,10 +24,9 @@ def timeouts(workload: Workload) -> Iterator[Cause]:
     """A killed worker's job stays reserved, so the store tells when its time ran out."""
     if not workload.events(HeldJob):
         return
-    looks = Looks(workload)
-    for one in flows(workload, looks):
+    for one in flows(workload):
         for held in one.held:
-            limit, since = one.timeout_of(held), looks.on_the_server(held.since, held.line)
+            limit, since = one.timeout_of(held), one.looks.on_the_server(held.since, held.line)
             if not limit or since is None:
                 continue
             spans = [(since + limit - 1, since + limit + LATEST_ALARM)]
@@ -84,20 +83,11 @@ def _stuck(evidence: Evidence, one: QueueFlow, stuck: list[HeldJob]) -> Cause:
     summary = f"{the_job(first.job)} has been running for {first.age:,} s, past its {limit} s timeout."
     summary += " No worker is free." if holds_all else " It blocks its worker."
     lines, kind = [held.line for held in stuck[:2]], NO_WORK if holds_all else ""
-    return Cause(
-        Verdict.JOB_STUCK,
-        Confidence.LIKELY,
-        summary,
-        lines,
-        job=first.job,
-        kind=kind,
-        status=Status.ONGOING,
-        ran_for=limit,
-    )
+    return ongoing(Verdict.JOB_STUCK, Confidence.LIKELY, summary, lines, job=first.job, kind=kind, ran_for=limit)
 
 
 def _stands_still(evidence: Evidence, one: QueueFlow) -> Iterator[Cause]:
-    """The 0.2.0 collector lists no held jobs. But if every worker held one at both counts, and none took another…"""
+    """The 0.2.0 collector lists no held jobs. It shows that every worker held one throughout, and took no other."""
     limit = max(evidence.config.all_timeouts, default=0)
     held = min(one.now.reserved or 0, (one.before and one.before.reserved) or 0)
     is_long = 0 < _TIMES_THE_TIMEOUT * limit <= (one.queue.interval or 0)
@@ -106,7 +96,7 @@ def _stands_still(evidence: Evidence, one: QueueFlow) -> Iterator[Cause]:
         job = jobs.pop() if len(jobs) == 1 else None
         summary = f"{the_job(job)} is far past its {limit} s timeout. No worker is free."
         lines = [one.before.line, one.now.line]
-        yield Cause(Verdict.JOB_STUCK, Confidence.LIKELY, summary, lines, job=job, kind=NO_WORK, status=Status.ONGOING)
+        yield ongoing(Verdict.JOB_STUCK, Confidence.LIKELY, summary, lines, job=job, kind=NO_WORK)
 
 
 def _workers(history: History) -> int:
@@ -132,4 +122,4 @@ def second_runs(evidence: Evidence) -> Iterator[Cause]:
                 "while the first still ran it. It may have run twice."
             )
             lines = [one.traffic.line, *([again.line] if again else [])]
-            yield Cause(Verdict.RETRY_AFTER_OVERLAP, Confidence.LIKELY, summary, lines, job=job, status=Status.ONGOING)
+            yield ongoing(Verdict.RETRY_AFTER_OVERLAP, Confidence.LIKELY, summary, lines, job=job)

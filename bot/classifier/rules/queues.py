@@ -1,8 +1,9 @@
 """Workers that run while jobs wait: maintenance mode, a queue that nobody takes from, and a backlog."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from bot.classifier.answer import Confidence, Status
+from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Fault
 from bot.classifier.events.queues import LongWait, LookFailed
 from bot.classifier.events.watch import Barrier, Blocked
@@ -14,12 +15,13 @@ from bot.classifier.rules import queue_failures, queue_held
 from bot.classifier.rules.cause import NO_WORK, Cause, aside
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.loose_errors import unanswered_error
-from bot.classifier.rules.queue_flow import LONG_WAIT, Flow, QueueFlow, flows
+from bot.classifier.rules.queue_flow import LONG_WAIT, Flow, QueueFlow, flows, ongoing
 from bot.classifier.text.line import Line
-from bot.classifier.verdicts import Severity, Verdict
+from bot.classifier.verdicts import Verdict
 
 _MOST_NAMED = 3
 _JUST_NOW = 10
+_outage = partial(ongoing, jobless=True)
 
 
 def failed_looks(evidence: Evidence) -> Iterator[Cause]:
@@ -29,16 +31,11 @@ def failed_looks(evidence: Evidence) -> Iterator[Cause]:
             continue
         if failure.is_locked:
             summary = f"Another session has locked the table of the {failure.connection} queue, so no job can be taken."
-            yield _outage(Verdict.QUEUE_NOT_CONSUMED, Confidence.CONFIRMED, summary, [failure.line], Barrier.LOCKED)
+            yield _outage(Verdict.QUEUE_NOT_CONSUMED, Confidence.CONFIRMED, summary, [failure.line], kind="locked")
         else:
             summary = f"The application cannot use its {failure.connection} queue connection{aside(failure.reason)}."
             kind = looks.routes.driver(failure.connection) or ""
-            yield _outage(Verdict.BACKEND_UNREACHABLE, Confidence.CONFIRMED, summary, [failure.line], kind)
-
-
-def _outage(verdict: Verdict, confidence: Confidence, summary: str, lines: list[Line], kind: str = "") -> Cause:
-    """Trouble that goes on, and in which no job is involved."""
-    return Cause(verdict, confidence, summary, lines, kind=str(kind), status=Status.ONGOING, jobless=True)
+            yield _outage(Verdict.BACKEND_UNREACHABLE, Confidence.CONFIRMED, summary, [failure.line], kind=kind)
 
 
 def is_in_use(looks: Looks, failure: LookFailed) -> bool:
@@ -61,7 +58,7 @@ def maintenance_mode(evidence: Evidence) -> Iterator[Cause]:
     is_taken_from = any(one.queue.has_shrunk and one.now.line.arrival > event.line.arrival for one in waiting)
     if is_taken_from or (not commands and _shows_work_since(evidence, looks, event.line)):
         summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
-        yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines, status=Status.ONGOING)
+        yield ongoing(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)
     else:
         yield _outage(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines)
 
@@ -76,7 +73,7 @@ def _shows_work_since(evidence: Evidence, looks: Looks, line: Line) -> bool:
 def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
     looks = Looks(evidence)
     found = flows(evidence, looks)
-    explained = _workers_cannot_work(evidence)
+    explained = any(cause.stops_work and evidence.role(cause.program) is Role.QUEUE for cause in evidence.causes)
     for one in found:
         if one.flow is Flow.NOT_CONSUMED and (not explained or one.queue.paused):
             yield _not_consumed(evidence, one)
@@ -86,17 +83,7 @@ def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
             yield _unclear(one)
     for alert in open_alerts(evidence, looks, found):
         summary = f"Horizon reports a wait of {_spell(alert.seconds)} on {alert.connection}:{alert.queue}."
-        yield Cause(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line], status=Status.ONGOING)
-
-
-def _workers_cannot_work(evidence: Evidence) -> bool:
-    """Whether another finding already says why jobs wait."""
-    causes = (cause for cause in evidence.causes if evidence.role(cause.program) is Role.QUEUE)
-    return any(cause.stops_work or _is_an_outage(cause) for cause in causes)
-
-
-def _is_an_outage(cause: Cause) -> bool:
-    return cause.verdict.severity is Severity.OUTAGE and cause.status is not Status.OVER
+        yield ongoing(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line])
 
 
 def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
@@ -111,16 +98,14 @@ def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
         kind, confidence = "unserved", Confidence.CONFIRMED if one.now.reserved == 0 else confidence
         lines.append(routes.all[0].line)
     elif blocked := _blocked(evidence, one):
-        kind, summary, lines = blocked.barrier, f"{jobs_wait(one)}: {blocked.reason}.", [*lines, blocked.line]
+        kind, summary, lines = blocked.barrier.value, f"{jobs_wait(one)}: {blocked.reason}.", [*lines, blocked.line]
     elif one.now.workers == 0:
         kind, summary = "unserved", f"{jobs_wait(one)}, and Horizon has no process on it."
     else:
         kind, summary = "", f"{jobs_wait(one)}, and no worker takes any."
         if error := unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR):
             summary, lines = f"{summary} The last error: {error.detail.rstrip('.')}.", [*lines, error.line]
-        elif one.now.ready is None:
-            summary += " They may be delayed jobs."
-    return _outage(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind)
+    return _outage(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind=kind)
 
 
 def _blocked(evidence: Evidence, one: QueueFlow) -> Blocked | None:
@@ -131,11 +116,9 @@ def _blocked(evidence: Evidence, one: QueueFlow) -> Blocked | None:
 def _unclear(one: QueueFlow) -> Cause:
     if one.has_grown:
         summary = f"The workers are too slow, or take no jobs: {_growth(one)}."
-        return Cause(
-            Verdict.QUEUE_BACKLOG, Confidence.LIKELY, summary, _counts(one), kind=NO_WORK, status=Status.ONGOING
-        )
+        return ongoing(Verdict.QUEUE_BACKLOG, Confidence.LIKELY, summary, _counts(one), kind=NO_WORK)
     summary = f"{jobs_wait(one)}. This look does not show whether jobs are being taken."
-    return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, _counts(one), status=Status.ONGOING)
+    return ongoing(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, _counts(one))
 
 
 def _growth(one: QueueFlow) -> str:
@@ -153,7 +136,7 @@ def _backlog(one: QueueFlow) -> Cause:
         kind, summary = "starved", f"{jobs_wait(one)}{behind(one)}."
     # A bare total counts delayed jobs too.
     confidence = Confidence.LIKELY if count.ready is None else Confidence.CONFIRMED
-    return Cause(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one), kind=kind, status=Status.ONGOING)
+    return ongoing(Verdict.QUEUE_BACKLOG, confidence, summary, _counts(one), kind=kind)
 
 
 def behind(one: QueueFlow) -> str:
