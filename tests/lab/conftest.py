@@ -2,15 +2,15 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.lab.lab import Lab
+from tests.lab.lab import MARIADBD, Lab
 from tests.lab.requirements import need_php, need_programs
 
 
 @pytest.fixture(scope="session")
 def _programs():
-    need_programs("php", "supervisord", "redis-server", "dash", "ps")
+    need_programs("php", "supervisord", "redis-server", "dash", "ps", "mariadb", MARIADBD)
     need_php('stream_resolve_include_path("Illuminate/autoload.php")')
-    need_php('extension_loaded("redis") && extension_loaded("pdo_sqlite")')
+    need_php('extension_loaded("redis") && extension_loaded("pdo_sqlite") && extension_loaded("pdo_mysql")')
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A real Laravel app with its own Supervisor and Redis, in a temporary folder.
+"""A real Laravel app with its own Supervisor, and SQLite, MariaDB or Redis, in a temporary folder.
 
 Run as root, the workers are www-data, as on a server. Otherwise everything runs as the current user.
 """
@@ -19,9 +19,11 @@ import psutil
 from bot import classify
 from bot.collector import script
 from bot.intake import redact
+from tests.lab.requirements import need_namespaces
 
 IS_ROOT = os.geteuid() == 0
 WORKER_USER = "www-data" if IS_ROOT else getpass.getuser()
+MARIADBD = "/usr/sbin/mariadbd"
 PATIENCE_SECONDS = 90
 COUNT_GAP = 6
 """Shorter than the collector's own, and long enough for a worker that sleeps 1 s to show that it takes nothing."""
@@ -66,6 +68,10 @@ def wait_until(condition, what):
 
 
 class Lab:
+    """The driver is `database` (on SQLite), `mariadb` or `redis`. The settings go into .env."""
+
+    source = Path(__file__).with_name("app")
+
     def __init__(self, driver="database", **settings):
         # Not pytest's folder: that one is closed to the workers' user, and too long for the path of a socket.
         self.root = Path(tempfile.mkdtemp(prefix="lab-", dir="/tmp"))
@@ -86,9 +92,15 @@ class Lab:
         self._daemons = []
         self._driver = driver
         self._settings = {
+            "APP_NAME": "shop",
             "APP_ENV": "production",
-            "QUEUE_CONNECTION": driver,
-            "DATABASE_URL": f"sqlite:///{self.root}/shared/database.sqlite",
+            "QUEUE_CONNECTION": "redis" if driver == "redis" else "database",
+            "CACHE_DRIVER": {"redis": "redis", "mariadb": "database"}.get(driver, "file"),
+            "DATABASE_URL": (
+                f"mysql://shop@localhost/shop?unix_socket={self.root}/mariadb/socket"
+                if driver == "mariadb"
+                else f"sqlite:///{self.root}/shared/database.sqlite"
+            ),
             "REDIS_SOCKET": self.root / "redis.sock",
             "REDIS_PASSWORD": SECRETS["of Redis"],
             "BILLING_KEY": SECRETS["in .env"],
@@ -108,6 +120,8 @@ class Lab:
         for daemon in self._daemons:
             daemon.kill()
             daemon.wait()
+            if daemon.stdin:
+                daemon.stdin.close()
         for process in self._processes():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -121,17 +135,24 @@ class Lab:
         (self.root / "kernel.log").touch()
         for tool in ("dmesg", "journalctl"):
             self.stand_in(tool, f"cat {self.root}/kernel.log")
-        (self.root / "shared/.env").write_text("".join(f"{name}={value}\n" for name, value in self._settings.items()))
+        self.stand_in("crontab", f"cat {self.root}/crontab")
+        self.change_settings()
         self.supervisor_config.write_text(_SUPERVISORD_CONF.format(root=self.root))
         self.give_to_workers(self.root / "shared")
         self.deploy(1)
         if self._driver == "redis":
             self.start_redis()
+        if self._driver == "mariadb":
+            self.start_mariadb()
         self.artisan("lab:tables")
+
+    def change_settings(self, **settings):
+        self._settings |= settings
+        (self.root / "shared/.env").write_text("".join(f"{name}={value}\n" for name, value in self._settings.items()))
 
     def deploy(self, number):
         release = self.root / "releases" / str(number)
-        shutil.copytree(Path(__file__).with_name("app"), release)
+        shutil.copytree(self.source, release, symlinks=True)
         (release / "bootstrap/cache").mkdir()
         self.give_to_workers(release)
         for name in ("storage", ".env"):
@@ -175,6 +196,32 @@ class Lab:
         self.redis = self.start("redis-server", *options, "--requirepass", SECRETS["of Redis"])
         wait_until(socket.exists, "Redis")
 
+    def start_mariadb(self):
+        """With no grant tables it needs no installation, and it listens only on its socket."""
+        folder = self.root / "mariadb"
+        (folder / "shop").mkdir(parents=True)
+        self.give_to_workers(folder)
+        options = [f"--datadir={folder}", f"--socket={folder}/socket", "--skip-networking", "--skip-grant-tables"]
+        small = ["--innodb-log-file-size=16M", "--innodb-flush-log-at-trx-commit=0", "--innodb-use-native-aio=0"]
+        self.mariadb = self.start(MARIADBD, "--no-defaults", *options, *small, as_worker=True)
+        wait_until((folder / "socket").exists, "MariaDB")
+
+    def sql(self, statements):
+        result = self.run(*self._sql_client(), "--batch", "--skip-column-names", "-e", statements)
+        assert result.returncode == 0, result.stdout
+        return result.stdout.strip()
+
+    def keep_session_open(self, statements):
+        """Runs the statements, and leaves their session idle."""
+        output = self.root / "session.txt"
+        with output.open("w") as file:
+            session = self.start(*self._sql_client(), "--unbuffered", stdin=subprocess.PIPE, stdout=file, text=True)
+        print(f"{statements}; select 'all done';", file=session.stdin, flush=True)
+        self.wait_for_file(output, "all done")
+
+    def _sql_client(self):
+        return "mariadb", "--no-defaults", f"--socket={self.root}/mariadb/socket", "shop"
+
     def add_program(self, name="shop-worker", arguments="", **options):
         options = {
             "command": f"php {self.app}/artisan queue:work --sleep=1 --timeout=30 {arguments}",
@@ -201,7 +248,9 @@ class Lab:
         self.add_program(**options)
         self.start_supervisor()
         self.push("SendReceipt")
-        self.wait_for_output(DONE)
+        self.wait_for_receipts(1)
+        if "--quiet" not in options.get("arguments", ""):
+            self.wait_for_output(DONE)
         self.wait_for_log("success:")
         # A worker of under two seconds may still be booting, and does not count as running.
         wait_until(lambda: not re.search(r"uptime 0:00:0[0-3]", self.supervisorctl("status")), "the worker to age")
@@ -233,6 +282,18 @@ class Lab:
     def push(self, job, count=1, queue="default", *options):
         self.artisan("lab:push", job, str(count), queue, *options)
 
+    def keep_dispatching(self, job="SendReceipt", queue="default", every=0.5):
+        """Dispatches as the web side does, with the settings of this moment, until the lab ends."""
+        started = self.home / f"dispatching-{len(self._daemons)}"
+        with started.open("w") as file:
+            command = ("php", "artisan", "lab:traffic", job, queue, str(every))
+            self.start(*command, cwd=self.app, as_worker=True, stdout=file)
+        self.wait_for_file(started, "Dispatched")
+
+    def wait_for_receipts(self, count):
+        """The sign of finished jobs where the workers print nothing."""
+        self.wait_for_file(self.storage / "logs/laravel.log", "Sent a receipt", count)
+
     def wait_for_output(self, pattern, times=1):
         self.wait_for_file(self.storage / "logs/worker.log", pattern, times)
 
@@ -259,7 +320,7 @@ class Lab:
                 if os.getsid(process.pid) in sessions:
                     yield process
 
-    def collect(self, shell=("dash",), as_worker=False, as_file=False, **variables):
+    def collect(self, shell=("dash",), as_worker=True, as_file=False, **variables):
         """The collector's output. It must hold no secret."""
         variables = {"COUNT_GAP": str(COUNT_GAP), **variables}
         if self.supervisord and self.supervisord.poll() is not None:
@@ -267,6 +328,7 @@ class Lab:
         options = {"as_worker": as_worker, "variables": variables, "stderr": subprocess.PIPE}
         if as_file:
             with tempfile.NamedTemporaryFile("w") as file:
+                os.chmod(file.name, 0o644)
                 print(script(), file=file, flush=True)
                 result = self.run(*shell, file.name, **options)
         else:
@@ -274,13 +336,29 @@ class Lab:
         assert (result.returncode, result.stderr) == (0, "")
         return _without_secrets(result.stdout)
 
+    def collect_as_root(self, **options):
+        """Root uses fixed paths. In a mount namespace, those lead to this lab's socket, stand-ins and crontabs."""
+        need_namespaces()
+        stand_ins = self.root / "root-bin"
+        stand_ins.mkdir(exist_ok=True)
+        shutil.copy(self.root / "bin/dmesg", stand_ins)
+        set_up = f"""
+            (PATH=/usr/bin:/bin && mount -t tmpfs -o mode=755 none /run && mount -t tmpfs none /var/spool &&
+                ln -s {self.root}/supervisor.sock /run && mount --bind {stand_ins} /usr/local/sbin) &&
+            exec /bin/dash "$@"
+        """
+        shell = (shutil.which("unshare"), "--mount", "/bin/dash", "-c", set_up, "dash")
+        return self.collect(shell=shell, as_worker=False, **options)
+
     def state(self):
-        """The owner and content of every file, and how often Redis has been written to."""
+        """The owner and content of every file, and how often Redis or MariaDB has been written to."""
         state = {
             str(path.relative_to(self.root)): (path.stat().st_uid, hashlib.sha256(path.read_bytes()).hexdigest())
             for path in self.root.rglob("*")
-            if path.is_file()
+            if path.is_file() and not path.is_relative_to(self.root / "mariadb")
         }
+        if self._driver == "mariadb":
+            state["mariadb"] = self.sql("show global status where variable_name rlike '^Com_(insert|update|delete)$'")
         if self._driver == "redis":
             state["redis"] = re.search(r"rdb_changes_since_last_save:(\d+)", self.redis_cli("info"))[1]
         return state

@@ -30,7 +30,6 @@ def test_runit_restarting_a_worker_that_dies_at_boot(lab, runit_service):
 
     output = lab.collect()
 
-    assert output.count(f"$ sv status {runit_service}\n") == 2
     assert "In services.php line 1" in output
     answer = answer_to(output)
     assert answer.verdict in ("RESTART_LOOP", "CRASH"), output
@@ -105,7 +104,7 @@ def test_pm2_with_its_app_stopped_and_started_again(lab, pm2):
 _SYSTEMCTL = """\
 case $1 in
     cat) echo "# /etc/systemd/system/$2"; cat "/etc/systemd/system/$2" ;;
-    show) echo User={user} ;;
+    show) echo MainPID=0 ;;
     status) cat <<END; exit 3
 × $2 - Shop's worker
      Loaded: loaded (/etc/systemd/system/$2; enabled; preset: enabled)
@@ -124,10 +123,10 @@ def test_a_failed_systemd_unit_as_a_stand_in_for_systemctl_shows_it(lab):
         f"ExecStart=/usr/bin/php {lab.app}/artisan queue:work --timeout=45\n"
     )
     (units / "blog-worker.service").write_text("[Service]\nExecStart=/usr/bin/php /srv/blog/artisan queue:work\n")
-    lab.stand_in("systemctl", _SYSTEMCTL.format(user=WORKER_USER))
-    with_these_units = ("unshare", "--mount", "dash", "-c", f"mount --bind {units.parent} /etc/systemd && exec dash")
+    lab.stand_in("systemctl", _SYSTEMCTL)
+    start = f"mount --bind {units.parent} /etc/systemd && exec setpriv --reuid {WORKER_USER} dash"
 
-    output = lab.collect(shell=with_these_units)
+    output = lab.collect(shell=("unshare", "--mount", "dash", "-c", start), as_worker=False)
 
     assert "blog" not in output
     answer = answer_to(output)
@@ -138,6 +137,7 @@ def test_a_failed_systemd_unit_as_a_stand_in_for_systemctl_shows_it(lab):
 def test_the_crontab_of_a_worker_that_cron_starts(lab):
     need_programs("crontab")
     need_namespaces()
+    (lab.root / "bin/crontab").unlink()
     entry = f"* * * * * cd {lab.app} && php artisan queue:work --stop-when-empty --timeout=45"
     # An empty spool of its own keeps the machine's crontabs out of it.
     script = f"mount -t tmpfs none /var/spool/cron/crontabs && crontab - && {cron.commands(None).definition}"

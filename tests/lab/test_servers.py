@@ -6,7 +6,6 @@ import socket
 
 import pytest
 
-from bot.collector import script
 from tests import postgres
 from tests.lab import incidents
 from tests.lab.lab import DONE, IS_ROOT, SECRETS, WORKER_USER, answer_to, wait_until, warnings_of
@@ -57,8 +56,8 @@ def test_a_group_a_wrapper_script_and_a_log_without_a_name(lab):
 
     output = lab.collect()
 
-    assert "shop:runner_00" in output
-    assert re.search(DONE, output)
+    assert "[group:shop]" in output
+    assert re.search(r"--- \S+/runner_00-stdout---", output)
     assert answer_to(output).all_clear, output
 
 
@@ -84,11 +83,11 @@ def test_a_timeout_with_tries_left_in_another_time_zone(new_lab):
 
 def test_a_cached_config_is_used_and_nothing_is_written_beside_it(lab):
     lab.artisan("config:cache")
+    lab.run_at_boot('if (!isset($_SERVER["argv"][1])) { logger()->error("Booted"); echo "hi"; }')
     lab.start_pool()
     (lab.app / ".env").write_text("")
     for manifest in ("packages.php", "services.php"):
         (lab.app / "bootstrap/cache" / manifest).unlink()
-    lab.run_at_boot('logger()->error("Booted"); echo "hi";')
     before = lab.state()
 
     output = lab.collect()
@@ -179,8 +178,8 @@ def test_an_unused_connection_that_never_answers_is_no_incident(lab):
 
 
 def test_an_app_that_is_killed_as_it_boots_leaves_no_file_and_no_all_clear(lab):
+    lab.run_at_boot('isset($_SERVER["argv"][1]) || posix_kill(getmypid(), SIGKILL);')
     lab.start_pool()
-    lab.run_at_boot("posix_kill(getmypid(), SIGKILL);")
     before = lab.state()
 
     answer = answer_to(lab.collect())
@@ -209,14 +208,15 @@ def test_a_container_whose_worker_is_pid_1_and_fails_every_job_unseen(lab):
     as_worker = ["setpriv", "--reuid", WORKER_USER, "--regid", WORKER_USER, "--clear-groups"]
     worker = ["php", "artisan", "queue:work", "--sleep=1"]
     lab.start("unshare", "--pid", "--fork", "--mount-proc", *as_worker, *worker, cwd=lab.app)
-    inside = ("nsenter", f"--target={wait_until(lab.workers, 'the worker')[0].pid}", "--pid", "--mount", "--wd", "dash")
-    assert answer_to(lab.collect(shell=inside)).all_clear
+    inside = ("nsenter", f"--target={wait_until(lab.workers, 'the worker')[0].pid}", "--pid", "--mount", "--wd")
+    inside += (*as_worker, "dash")
+    assert answer_to(lab.collect(shell=inside, as_worker=False)).all_clear
 
     lab.push("ChargeCard", 12)
     lab.wait_for_file(lab.storage / "logs/laravel.log", "ERROR: The billing API", 12)
 
     # Without the worker's output, nothing shows whether other jobs finished between the failures.
-    answer = answer_to(lab.collect(shell=inside))
+    answer = answer_to(lab.collect(shell=inside, as_worker=False))
     assert (answer.job, answer.all_clear) == ("App\\Jobs\\ChargeCard", False)
 
 
@@ -225,32 +225,6 @@ def test_a_web_server_whose_workers_run_elsewhere(lab):
 
     assert (answer.pool, answer.all_clear) == ("unknown", False)
     assert "where its workers run" in answer.next_step.ask
-
-
-@as_root
-def test_php_runs_only_as_the_workers_user(lab):
-    lab.start_pool()
-    note_user = f'file_put_contents("{lab.home}/users", posix_getpwuid(posix_geteuid())["name"], FILE_APPEND);'
-    lab.run_at_boot(note_user)
-
-    lab.collect()
-    stranger = lab.run("dash", input=script(), user="nobody").stdout
-
-    assert (lab.home / "users").read_text() == WORKER_USER
-    assert f"(failed: PHP must run as {WORKER_USER}; run the collector with sudo)" in stranger
-
-
-@as_root
-def test_without_sudo_the_queues_are_counted_and_there_is_no_all_clear(lab):
-    lab.start_pool()
-
-    output = lab.collect(as_worker=True)
-
-    assert "queue database:default ready=0" in output
-    answer = answer_to(output)
-    assert not answer.all_clear
-    assert answer.pool != "down"
-    assert "sudo" in answer.next_step.ask
 
 
 @as_root

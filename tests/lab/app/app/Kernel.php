@@ -12,7 +12,7 @@ class Kernel extends \Illuminate\Foundation\Console\Kernel
         $this->command('lab:tables', function () {
             Schema::create('jobs', function ($table) {
                 $table->id();
-                $table->string('queue');
+                $table->string('queue')->index();
                 $table->longText('payload');
                 $table->unsignedSmallInteger('attempts');
                 $table->unsignedInteger('reserved_at')->nullable();
@@ -26,6 +26,13 @@ class Kernel extends \Illuminate\Foundation\Console\Kernel
                 }
                 $table->timestamp('failed_at')->useCurrent();
             });
+            foreach (['cache' => 'value', 'cache_locks' => 'owner'] as $name => $column) {
+                Schema::create($name, function ($table) use ($column) {
+                    $table->string('key')->primary();
+                    $table->text($column);
+                    $table->integer('expiration');
+                });
+            }
         });
 
         $this->command('lab:push {job} {count} {queue} {--connection=} {--delay=}', function ($job, $count, $queue, $connection = null, $delay = null) {
@@ -35,5 +42,23 @@ class Kernel extends \Illuminate\Foundation\Console\Kernel
                 $delay ? Queue::connection($connection)->laterOn($queue, (int) $delay, $job) : Queue::connection($connection)->pushOn($queue, $job);
             }
         });
+
+        $this->command('lab:traffic {job} {queue} {every}', function ($job, $queue, $every) {
+            $class = "App\\Jobs\\$job";
+            while (true) {
+                dispatch((new $class('a customer'))->onQueue($queue));
+                // A web request ends, and its connection with it.
+                app('redis')->purge();
+                $this->line('Dispatched');
+                usleep((int) ($every * 1e6));
+            }
+        });
+    }
+
+    protected function schedule($schedule)
+    {
+        if (env('HAS_SCHEDULE')) {
+            $schedule->job(new Jobs\SendReceipt('a customer'))->everyMinute();
+        }
     }
 }

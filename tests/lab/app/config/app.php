@@ -1,7 +1,7 @@
 <?php
 
 return [
-    'name' => 'shop',
+    'name' => env('APP_NAME'),
     'env' => env('APP_ENV'),
     'timezone' => env('APP_TIMEZONE', 'UTC'),
     'billing_key' => env('BILLING_KEY'),
@@ -16,6 +16,7 @@ return [
         Illuminate\Filesystem\FilesystemServiceProvider::class,
         Illuminate\Foundation\Providers\ConsoleSupportServiceProvider::class,
         Illuminate\Foundation\Providers\FoundationServiceProvider::class,
+        Illuminate\Pipeline\PipelineServiceProvider::class,
         Illuminate\Queue\QueueServiceProvider::class,
         Illuminate\Redis\RedisServiceProvider::class,
         App\Providers\AppServiceProvider::class,

@@ -3,6 +3,7 @@
 return [
     'default' => env('QUEUE_CONNECTION'),
     'connections' => [
+        'sync' => ['driver' => 'sync'],
         'database' => [
             'driver' => 'database',
             'table' => 'jobs',

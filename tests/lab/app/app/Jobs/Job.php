@@ -4,7 +4,7 @@ namespace App\Jobs;
 
 abstract class Job implements \Illuminate\Contracts\Queue\ShouldQueue
 {
-    use \Illuminate\Queue\InteractsWithQueue;
+    use \Illuminate\Bus\Queueable, \Illuminate\Queue\InteractsWithQueue;
 
     public function __construct(public string $customer)
     {

@@ -1,0 +1,12 @@
+<?php
+
+namespace App\Jobs;
+
+class ImportOrders extends Job
+{
+    public function handle()
+    {
+        logger()->info("Importing");
+        sleep(300);
+    }
+}

@@ -1,0 +1,7 @@
+<?php
+
+namespace App\Jobs;
+
+class SyncStock extends SendReceipt implements \Illuminate\Contracts\Queue\ShouldBeUnique
+{
+}
