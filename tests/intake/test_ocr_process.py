@@ -14,6 +14,7 @@ from PIL import Image
 
 from bot.intake import ReaderClosed, ScreenshotReader, UnreadableInput
 from bot.intake.limits import MEGABYTE
+from tests.classifier.cases import sampled
 from tests.intake.pictures import draw, render, save
 
 KILLED = render("Killed")
@@ -144,11 +145,14 @@ def test_the_child_does_not_outlive_a_killed_parent():
 @pytest.mark.skipif(sys.platform != "linux", reason="the figure is Linux's")
 @pytest.mark.parametrize(
     ("kind", "mode", "size", "options"),
-    [
-        ("JPEG", "RGB", (4032, 3024), {}),
-        ("WEBP", "RGB", (4032, 3024), {"method": 0}),
-        ("PNG", "RGBA", (8160, 6120), {"compress_level": 1}),
-    ],
+    sampled(
+        [
+            ("JPEG", "RGB", (4032, 3024), {}),
+            ("WEBP", "RGB", (4032, 3024), {"method": 0}),
+            ("PNG", "RGBA", (8160, 6120), {"compress_level": 1}),
+        ],
+        1,
+    ),
 )
 def test_a_large_image_is_read_in_330_megabytes_after_another(kind, mode, size, options):
     photo = Image.new(mode, size, "#1e1e1e")

@@ -1,6 +1,7 @@
 """Real OCR, on the model-labelled screenshots and on pictures drawn here."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from bot import classify
 from bot.intake import UnreadableInput
+from tests.classifier.cases import sampled
 from tests.intake.pictures import CELL_WIDTH, MARGIN, draw, render, save
 
 HERE = Path(__file__).parent
@@ -27,7 +29,7 @@ def beside(left, right):
     return both
 
 
-@pytest.mark.parametrize("case", sorted((HERE / "screenshots").iterdir()), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", sampled(sorted((HERE / "screenshots").iterdir()), 2), ids=lambda case: case.name)
 def test_a_labelled_screenshot_gets_its_answer(reader, case):
     expected = json.loads((case / "expected.json").read_text())
     [image] = case.glob("screenshot.*")
@@ -43,7 +45,7 @@ def test_the_example_is_a_timeout_with_the_pool_up(reader):
     assert (answer["verdict"], answer["pool"]) == ("JOB_TIMEOUT_THEN_DEFAULT_KILL", "up")
 
 
-@pytest.mark.parametrize("degrees", [-7, 90, 183, 266])
+@pytest.mark.parametrize("degrees", sampled([-7, 90, 183, 266], 1))
 def test_a_photo_is_read_at_any_turn(reader, degrees):
     photo = draw(ROWS).rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="#1e1e1e")
     assert words(reader.read(save(photo.filter(ImageFilter.GaussianBlur(0.6)), "JPEG"))) == words(ROWS)
@@ -60,7 +62,7 @@ def test_heic_and_webp(reader):
     assert reader.read(save(draw(EXIT), "WEBP")) == EXIT
 
 
-@pytest.mark.parametrize("colour", ["white", "black"])
+@pytest.mark.parametrize("colour", sampled(["white", "black"], 1))
 def test_text_on_a_transparent_background(reader, colour):
     mask = draw(EXIT, ink="white", paper="black").convert("L")
     image = Image.new("RGBA", mask.size, colour)
@@ -85,6 +87,12 @@ def test_a_sidebar_and_line_numbers_stay_out_of_the_lines(reader):
     assert words(reader.read(save(image)))[5:] == words(code)
 
 
+def test_a_tables_ids_are_not_taken_for_line_numbers(reader):
+    table = "id    name     mode    status\n0     queue    fork    online\n1     queue    fork    online\n"
+    table += "2     queue    fork    errored"
+    assert classify({"pm2.png": reader.read(render(table))}).pool == "degraded"
+
+
 def test_a_number_that_the_edge_cuts_is_not_taken_for_the_whole(reader):
     line = "php artisan queue:work --timeout=600"
     image = draw(line)
@@ -92,6 +100,7 @@ def test_a_number_that_the_edge_cuts_is_not_taken_for_the_whole(reader):
     assert classify({"cut.png": text}).to_dict()["facts"]["worker_timeout"] is None
 
 
+@pytest.mark.skipif(os.environ.get("TEST_EVERY_CASE") != "1", reason="it takes 14 s")
 def test_an_image_of_too_much_text_is_refused_and_not_cut(reader):
     row = draw("exited: mail_00 (exit status 137; not expected) " * 4).crop((0, MARGIN, 2540, MARGIN + 30))
     page = Image.new("RGB", (row.width, 30 * 150))

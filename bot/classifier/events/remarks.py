@@ -21,3 +21,28 @@ class Sign(Enum):
 @event_class
 class Remark(Event):
     sign: Sign
+
+
+class Looks(Enum):
+    """What an unread line looks like, the most telling first."""
+
+    JOB_ROW = auto()
+    STATUS = auto()
+    ERROR = auto()
+
+
+@event_class
+class Unread(Event):
+    """A line that looks like trouble, and that no format understands."""
+
+    looks_like: Looks
+
+    is_evidence = False
+    is_shared = True
+
+
+@event_class
+class FailedJobsCounted(Event):
+    count: int
+    period: str = ""
+    """As a dashboard gives it, such as "past 7 days". A list has none."""

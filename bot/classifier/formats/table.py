@@ -11,6 +11,7 @@ from functools import lru_cache, wraps
 from typing import NamedTuple
 
 from bot.classifier.events.event import Event
+from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match, Samples
 from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
@@ -54,7 +55,8 @@ _COLUMNS = {
 _TITLE = "|".join(titles for titles, _ in _COLUMNS.values())
 _KEY_TITLE = "status|state|queue|exception"
 _HEADER = (
-    rf"(?i)(?:^|[\t|│,\"]| {{2}}|(?:{_TITLE}) )[ \"]?(?:{_KEY_TITLE})(?:\W{{0,3}}(?:[\t|│,]| {{2}}|$)| (?:{_TITLE})\b)"
+    rf"(?i)(?:^|[\t|│,;\"]| {{2}}|(?:{_TITLE}) )[ \"]?(?:{_KEY_TITLE})"
+    rf"(?:\W{{0,3}}(?:[\t|│,;]| {{2}}|$)| (?:{_TITLE})\b)"
 )
 _TITLES_IN_A_CELL = regex(r"\w++ at\b|\w++ name\b|\S{3,}+|id\b|[↺?]")
 _RULE = regex(r"[\s+|:=─-╿-]*+")
@@ -85,15 +87,20 @@ class Table(NamedTuple):
     """A column that is not known has its own title, in lower case."""
 
     def read(self, read_row: Callable[[Row], Events], states: Iterable[str] = ()) -> list[Event]:
-        """The events of each row. A line that gives none is left to other formats. `states` are its status words."""
+        """The events of each row. `states` are the words that its status may be.
+
+        A line that gives none is left to other formats. If it has a cell for each column, it is marked as illegible.
+        """
         state = f"(?P<state>(?i:{'|'.join(states)}))"
         events: list[Event] = []
+        seen: list[Line] = []
         unused: list[Line] = []
         for line in self.header.following(_MOST_ROWS):
             if len(unused) > _MOST_LINES_OF_A_ROW or _PROMPT.match(line.message) or self._is_next_header(line):
                 break
             if _RULE.fullmatch(line.message):
                 continue
+            seen.append(line)
             unused.append(line)
             for lines in (unused[-count:] for count in range(1, min(len(unused), _MOST_LINES_OF_A_ROW) + 1)):
                 text = "  ".join(map(_without_quoting, lines))
@@ -104,16 +111,20 @@ class Table(NamedTuple):
                         used.taken = True
                     events, unused = events + found, []
                     break
-        return events
+        lost = [line for line in seen if not line.taken and self._has_every_cell(line)]
+        return events and [*events, *(Remark(line, Sign.ILLEGIBLE) for line in lost)]
+
+    def _has_every_cell(self, line: Line) -> bool:
+        return len(_split(_without_quoting(line), self.header.message)) == len(self.columns)
 
     def _is_next_header(self, line: Line) -> bool:
         return bool(re.search(_HEADER, line.message[:_LONGEST_HEADER])) and len(_COLUMNS.keys() & _columns(line)) > 1
 
     def _cells(self, text: str, state: str) -> dict[str, str]:
-        for parts in (_split(text), text.split()):
+        for parts in (_split(text, self.header.message), text.split()):
             if len(parts) == len(self.columns) and (cells := _fitted(self.columns, parts, state)):
                 return cells
-        if _GAP.search(self.header.message.strip()) and not _GAP.search(text):
+        if not _GAP.search(text) and not re.fullmatch(r"\w++(?: \S++)++", self.header.message.strip()):
             return {}
         cells, position = {}, 0
         for column, after in zip(self.columns, [*self.columns[1:], ""], strict=True):
@@ -141,15 +152,14 @@ def _fitted(columns: tuple[str, ...], parts: list[str], state: str) -> dict[str,
     return cells
 
 
-def _split(row: str) -> list[str]:
+def _split(row: str, header: str) -> list[str]:
     """The cells. Bars, tabs and commas keep an empty one."""
-    row = row.strip(" ")
-    if "\t" in row:
+    if comma := re.match(r'[\w "]*+([,;])', header):
+        parts = next(csv.reader([row.replace("\r", " ")], delimiter=comma[1], skipinitialspace=True))
+    elif "\t" in row:
         parts = row.split("\t")
-    elif re.search("[|│┃]", row):
-        parts = re.split("[|│┃]", row[1:].rstrip("|│┃") if row[0] in "|│┃" else row)
-    elif re.match(r'"?[\w -]*+"?[,;]\S', row):
-        parts = next(csv.reader([row.replace("\r", " ")], delimiter=re.findall("[,;]", row)[0]))
+    elif re.search("[|│]", row):
+        parts = re.split("[|│]", row[1:].rstrip("|│") if row[0] in "|│" else row)
     else:
         parts = re.split(" {2,}", row)
     return [part.strip(' "') for part in parts]
@@ -167,7 +177,7 @@ def _columns(header: Line) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def _columns_in(header: str) -> tuple[str, ...]:
     columns: list[str] = []
-    for text in (text for part in _split(header) for text in re.split(" {2,}", part)):
+    for text in (text for part in _split(header, header) for text in re.split(" {2,}", part)):
         # A cell may hold an icon, or several titles that a screenshot has joined.
         words = _TITLES_IN_A_CELL.findall(re.sub(r"[^\w\s↺?]", "", text))
         is_joined = 2 * sum(bool(re.fullmatch(_TITLE, word)) for word in words) > len(words) or text == header

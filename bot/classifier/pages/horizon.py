@@ -7,7 +7,7 @@ from itertools import takewhile
 from bot.classifier.events.application import Error, Fault, JobRow, Step
 from bot.classifier.events.processes import State, Status
 from bot.classifier.events.queues import LongWait
-from bot.classifier.events.remarks import Remark, Sign
+from bot.classifier.events.remarks import FailedJobsCounted, Remark, Sign
 from bot.classifier.formats.entries import job_named
 from bot.classifier.formats.errors import job_failure
 from bot.classifier.formats.pattern import Events, Format, Match
@@ -77,6 +77,19 @@ def longest_wait_tile(line: Line, match: Match) -> Events:
     seconds = int(parse_duration(f"{wait[1] or 1} {wait[2].lower()}")) if wait else 0
     if queue and seconds > _LONG_WAIT:
         yield LongWait(line, queue[1].replace(" ", ""), "redis", seconds)
+
+
+@FORMAT.reads(
+    r"(?i)failed ?jobs ?\(?((?:past|last) ?\d{0,3} ?(?:minute|hour|day|week)s?)",
+    *("Failed", "FAILED"),
+    shares_line=True,
+    samples={"Jobs Past Hour   Failed Jobs Past 7 Days   Status\n13   1,204   Active": FailedJobsCounted},
+)
+def failed_jobs_tile(line: Line, match: Match) -> Events:
+    place = len(cells_of(line.message[: match.start() + 1])) - 1
+    labels, values = cells_of(line.message), [text for below in line.following(1) for text in cells_of(below.message)]
+    if len(values) == len(labels) > place and re.fullmatch(r"[0-9][0-9,.' ]{0,12}", values[place]):
+        yield FailedJobsCounted(line, int(re.sub(r"\D", "", values[place])), match[1].lower())
 
 
 def _total_processes(lines: list[Line]) -> str | None:

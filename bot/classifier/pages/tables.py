@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.classifier.events.application import Error, Fault, JobEvent, JobRow, Step
 from bot.classifier.events.processes import State, Status
 from bot.classifier.events.queues import QueueCount
-from bot.classifier.events.remarks import Remark, Sign
+from bot.classifier.events.remarks import FailedJobsCounted, Remark, Sign
 from bot.classifier.formats.entries import job_behind, single_slashes
 from bot.classifier.formats.errors import error_in_job, job_failure, known_error
 from bot.classifier.formats.pattern import Events, Format, Match
@@ -93,7 +93,10 @@ def failed_jobs(table: Table) -> Events:
             exception = row("exception") or (thrown[0] if thrown else "")
             yield from _failure(row.line.stamped(failed_at, app_clock=True), _job_in(row), exception)
 
-    return table.read(failed_row)
+    events = table.read(failed_row)
+    yield from events
+    if rows := len({event.line.number for event in events}):
+        yield FailedJobsCounted(table.header, rows)
 
 
 def _job_in(row: Row) -> str | None:
@@ -121,7 +124,9 @@ def waiting_jobs(table: Table) -> Events:
             is_reserved = row("reserved at") and all(row(one) for one in table.columns if one.endswith(" at"))
             yield QueueCount(row.line, row("queue")[:200], reserved=int(bool(is_reserved)))
 
-    rows = [row for row in table.read(waiting_row) if isinstance(row, QueueCount)]
+    events = table.read(waiting_row)
+    yield from (one for one in events if isinstance(one, Remark))
+    rows = [one for one in events if isinstance(one, QueueCount)]
     for queue in dict.fromkeys(row.queue for row in rows):
         own = [row for row in rows if row.queue == queue]
         reserved = sum(row.reserved or 0 for row in own)
@@ -147,7 +152,9 @@ def processes(table: Table) -> Events:
         if row("host") or _COUNTER.search(name[0]) or not _SUPERVISORS_DESCRIPTION.search(row.text):
             yield _status(row.line, name[0], row("host"), row("status"))
 
-    return () if any(map(_OTHER_COLUMN.fullmatch, table.columns)) else table.read(process_row, _PROCESS_STATES)
+    for event in () if any(map(_OTHER_COLUMN.fullmatch, table.columns)) else table.read(process_row, _PROCESS_STATES):
+        if isinstance(event, Status) or not _SUPERVISORS_DESCRIPTION.search(event.line.message):
+            yield event
 
 
 @FORMAT.reads(

@@ -14,6 +14,11 @@ _DATE = r"\d{4}-\d\d-\d\d"
 _ISO = rf"{_DATE}(?:T| {{1,4}}){_CLOCK}(?:[.,]\d{{1,9}})?(?:Z|[+-]\d\d:?\d\d)?"
 _SYSLOG = rf"[A-Z][a-z]{{2}} {{1,2}}\d\d? {_CLOCK}(?:\.\d{{1,9}})?"
 _NAME = r"[A-Za-z][\w.@/-]{0,120}+"
+_CODE = (
+    r"\[(?:program|group|Unit|Service|Install)|[A-Za-z_]{3,60}+ ?=|['\"][\w.-]{1,60}+['\"] *+=>|[\]})][,;]?$|;|//|/?\*"
+    r"|#[\[ A-Za-z]|(?:public|protected|class|use|return) "
+)
+"""How a line of a worker's configuration or of a job's class begins."""
 
 _INDENT = r"[ \t]{0,40}+"
 _STAMPS = (
@@ -25,6 +30,8 @@ _PREFIXES = {
     "quote": r" {0,8}(?:>|&gt;) ?|[-*•] (?=`)|`{1,3}",
     "grep and cat -n": r"[\w./-]{1,200}\.(?:log|txt|out)(?:\.\d{1,3})?[:-](?:\d{1,9}[:-])?(?: (?! ))?"
     r"| {0,8}\d{1,9}[:\t](?= {0,2}\[?\d{4}-)",
+    "an editor's line number": rf" {{0,8}}\d{{1,6}}(?: {{1,4}}│)?(?:[:\t]| (?! *+\d\d?:))"
+    rf"(?=[ \t]*+(?:{_CODE}|\[?{_DATE} {_CLOCK}[],]))",
     "Laravel": rf"{_INDENT}\[(?P<app>{_ISO})\] ?",
     "dmesg -T and PHP": rf"{_INDENT}\[(?P<bracketed>[A-Z][a-z]{{2}} {_SYSLOG} \d{{4}}"
     rf"|\d\d-[A-Z][a-z]{{2}}-\d{{4}} {_CLOCK})(?: [\w/]{{1,40}})?\] ",

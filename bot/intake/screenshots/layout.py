@@ -187,7 +187,9 @@ def _is_prose(rows: list[Row]) -> bool:
 
 
 def _without_line_numbers(rows: list[Row]) -> list[Row]:
-    """An editor's margin would make every line start with a number."""
+    """An editor's margin would make every line start with a number. Under the title "ID", they are a table's."""
+    if any(row[0].text.lower().split()[:1] == ["id"] for row in rows):
+        return rows
     numbers = {int(row[0].text) for row in rows if row[0].text.isdecimal()}
     counted = {number + step for number in numbers if {number + 1, number + 2} <= numbers for step in range(3)}
     return [row[1:] if row[0].text.isdecimal() and int(row[0].text) in counted else row for row in rows]

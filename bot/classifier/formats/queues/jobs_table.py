@@ -198,7 +198,9 @@ def _summed(rows: list[QueueCount]) -> list[QueueCount]:
 
 
 @FORMAT.reads(
-    r"(?i)^[ |│\"']*+(?:[\w()*]{1,40}+[ |│\t,\"']++){0,6}?(?:queue\b.{0,300}|count(?:\(\*\))?|total)$"
+    # Horizon's workload has "Processes". Where only single spaces part the words, one must be a count's title.
+    rf"(?i)^(?!.{{0,300}}processes)(?=.{{0,300}}(?:[|│,:=\t]|  |\b(?:{_HEADINGS['size']}|ready|pending|waiting)\b))"
+    r"[ |│\"']*+(?:[\w()*]{1,40}+[ |│\t,\"']++){0,6}?(?:queue\b.{0,300}|count(?:\(\*\))?|total)$"
     rf"|^{RECORD_START}|^ *+\[\{{\"(?:queue|count)",
     *("queue", "count", "COUNT", "total", " 1. row ", "RECORD 1 "),
     samples={
