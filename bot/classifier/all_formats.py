@@ -19,6 +19,7 @@ from bot.classifier.formats import (
     shell,
     symptoms,
     transcript,
+    unread,
     worker_output,
 )
 from bot.classifier.managers import MANAGER_FORMATS
@@ -48,4 +49,5 @@ FORMATS = [
     platforms.FORMAT,
     transcript.FORMAT,
     replies.FORMAT,
+    unread.FORMAT,
 ]

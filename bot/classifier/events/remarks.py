@@ -29,6 +29,8 @@ class Looks(Enum):
     JOB_ROW = auto()
     STATUS = auto()
     ERROR = auto()
+    GARBLED = auto()
+    """A row of a known table that could not be parsed, or a spot in a picture."""
 
 
 @event_class

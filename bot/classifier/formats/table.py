@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, wraps
+from itertools import takewhile
 from typing import NamedTuple
 
 from bot.classifier.events.event import Event
@@ -111,11 +112,12 @@ class Table(NamedTuple):
                         used.taken = True
                     events, unused = events + found, []
                     break
-        lost = [line for line in seen if not line.taken and self._has_every_cell(line)]
+        lost = [line for line in takewhile(self._is_a_row, seen) if not line.taken]
         return events and [*events, *(Remark(line, Sign.ILLEGIBLE) for line in lost)]
 
-    def _has_every_cell(self, line: Line) -> bool:
-        return len(_split(_without_quoting(line), self.header.message)) == len(self.columns)
+    def _is_a_row(self, line: Line) -> bool:
+        cells = _split(_without_quoting(line), self.header.message)
+        return line.taken or (len(cells) == len(self.columns) and not are_titles(cells))
 
     def _is_next_header(self, line: Line) -> bool:
         return bool(re.search(_HEADER, line.message[:_LONGEST_HEADER])) and len(_COLUMNS.keys() & _columns(line)) > 1
@@ -154,7 +156,7 @@ def _fitted(columns: tuple[str, ...], parts: list[str], state: str) -> dict[str,
 
 def _split(row: str, header: str) -> list[str]:
     """The cells. Bars, tabs and commas keep an empty one."""
-    if comma := re.match(r'[\w "]*+([,;])', header):
+    if comma := re.match(r"(?:(?!  )[^\t|│,;])*+([,;])", header):
         parts = next(csv.reader([row.replace("\r", " ")], delimiter=comma[1], skipinitialspace=True))
     elif "\t" in row:
         parts = row.split("\t")
@@ -180,7 +182,8 @@ def _columns_in(header: str) -> tuple[str, ...]:
     for text in (text for part in _split(header, header) for text in re.split(" {2,}", part)):
         # A cell may hold an icon, or several titles that a screenshot has joined.
         words = _TITLES_IN_A_CELL.findall(re.sub(r"[^\w\s↺?]", "", text))
-        is_joined = 2 * sum(bool(re.fullmatch(_TITLE, word)) for word in words) > len(words) or text == header
+        known = [word for word in words if re.fullmatch(_TITLE, word)]
+        is_joined = 2 * len(known) > len(words) or text == header or any(word.endswith(" at") for word in known)
         for title in words if is_joined and not re.fullmatch(_TITLE, text) else [text]:
             column = next((name for name, (titles, _) in _COLUMNS.items() if re.fullmatch(titles, title)), title)
             columns.append(f"another {column}" if column in columns else column)
@@ -218,6 +221,10 @@ def may_have_cells(message: str) -> bool:
 def cells_of(text: str) -> list[str]:
     """The cells that are not empty, of a row with no header."""
     return [cell for part in _GAP.split(text[:_LONGEST_HEADER]) if (cell := part.strip(" |│"))]
+
+
+def are_titles(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"\W*+[A-Z][A-Za-z ]*+", text) for text in cells)
 
 
 def in_each_case(words: Iterable[str]) -> list[str]:
