@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from bot.classifier.answer import ConfigWarning, Pool, Status
 from bot.classifier.events.queues import QueueCleared
-from bot.classifier.events.remarks import Sign
 from bot.classifier.history.config import same_job
 from bot.classifier.history.programs import Role
 from bot.classifier.history.recency import RECENT, is_recent
 from bot.classifier.report.pool import PoolState
 from bot.classifier.report.queues import QueueReport, what_waits
+from bot.classifier.report.unread import unread_lines
 from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
@@ -166,4 +166,4 @@ def _not_read(evidence: Evidence) -> str | None:
     """Part four: everything that was sent was read."""
     if evidence.collector_gaps:
         return "the collector's output is not complete"
-    return "a row could not be read" if evidence.remarks(Sign.ILLEGIBLE) else None
+    return "a line could not be read" if unread_lines(evidence) else None

@@ -60,7 +60,7 @@ def listed_key(line: Line, match: Match) -> Events:
 def workload(table: Table) -> Events:
     counts = table.read(_workload_row)
     # Under a row for several queues, each has one of its own with a dash for its processes.
-    yield from (one for one in counts if not isinstance(one, Remark))
+    yield from (one for one in counts if not (isinstance(one, Remark) and one.sign is Sign.UNSETTLING))
     for below in table.header.following((counts[-1].line.index - table.header.index if counts else 0) + 2):
         if not below.taken and _ENDS_WITH_A_WAIT.search(below.message[-40:]):
             yield Remark(below, Sign.ILLEGIBLE)
