@@ -124,6 +124,17 @@ def test_a_short_uptime_leads_to_the_journal_once():
     assert steps(young, started)[0].is_collector
 
 
+def test_the_kernels_log_is_asked_for_once_if_the_collector_could_not_read_it():
+    def collected(kernel):
+        kill = "2026-03-02 09:15:01,118 WARN exited: queue_00 (terminated by SIGKILL; not expected)"
+        body = f"=== step: exits\n{kill}\n=== step: kernel\n{kernel}"
+        return f"=== queue-triage collector ===\n{body}\n=== end of collector, 2 steps ==="
+
+    denied = steps(collected("(skipped: this user may not read the kernel log)"))
+    assert ["journalctl -k" in step.command for step in denied] == [True, False]
+    assert [step.command for step in steps(collected(""))] == [""]
+
+
 def test_no_log_is_asked_of_a_quiet_worker():
     asked = steps(FATAL, "[program:queue]\ncommand=php /srv/shop/artisan queue:work --quiet\nautorestart=true")
     assert "storage/logs/laravel" in asked[0].command

@@ -5,7 +5,7 @@ import pytest
 from bot import classify
 from bot.classifier import condense, holds_evidence
 from bot.classifier.report.usual_causes import with_usual_causes
-from bot.settings.symptoms import SHIPPED, read_symptoms
+from bot.settings.symptoms import FILE_NAME, SHIPPED, SHIPPED_TEMPLATES, read_symptoms
 
 OUT_OF_TRIES = "[2025-03-04 10:00:09] production.ERROR: App\\Jobs\\Sync has been attempted too many times.\n"
 NO_MODEL = "ModelNotFoundException: No query results for model [App\\Models\\Tax]. in /srv/shop/app/Jobs/Sync.php:9\n"
@@ -24,6 +24,10 @@ every_symptom = pytest.mark.parametrize("symptom", SHIPPED, ids=lambda symptom: 
 
 def causes(text):
     return [one.cause for one in classify({"paste": text}).usual_causes]
+
+
+def test_the_shipped_table_passes_the_checks_of_a_users():
+    assert len(read_symptoms(SHIPPED_TEMPLATES / FILE_NAME)) == len(SHIPPED)
 
 
 @every_symptom
@@ -92,14 +96,14 @@ def test_a_teams_own_causes_go_first(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "told"),
     [
-        ('["Ledger * is closed"]', '"Ledger"', "symptom 1: words must be a list"),
+        ('["Ledger * is closed"]', '"Ledger"', "symptom 1 words: "),
         ("Ledger * is closed", "*", "4 characters"),
-        ("Ledger 7", "Book 7", "sample holds none"),
-        ("check =", "chekc =", "chekc is not a known key"),
-        ('fix = "Retry tomorrow."', "", "missing .* 'fix'"),
-        ('"Ask finance."', "3", "check must be text"),
-        ("[[symptom]]", "[symptom]", "must start with"),
-        ("[[symptom.causes]]", "[symptom.causes]", "symptom 1: .*symptom.causes"),
+        ("7 is closed", "7 is shut", "sample holds none"),
+        ("check =", "chekc =", "symptom 1 causes 1 chekc: Unexpected"),
+        ('fix = "Retry tomorrow."', "", "causes 1 fix: Field required"),
+        ('"Ask finance."', "3", "check: Input should be a valid string"),
+        ("[[symptom]]", "[symptom]", "symptom: "),
+        ("[[symptom.causes]]", "[symptom.causes]", "symptom 1 causes: "),
         ("sample =", "sample", "line 4"),
     ],
 )

@@ -15,3 +15,8 @@ class CommandRun(Event):
 @event_class
 class NoOutput(Event):
     """A command printed nothing or only an error, or the person says so."""
+
+
+@event_class
+class NeedsRoot(Event):
+    """The collector left something out that its user may not see."""

@@ -3,7 +3,7 @@
 import re
 
 from bot.classifier.events.application import Error, Fault
-from bot.classifier.formats.entries import HEAD, error, gist, in_job, is_entry
+from bot.classifier.formats.entries import HEAD, error, in_job, is_entry, reason
 from bot.classifier.formats.pattern import NOT_IN_CODE, Events, Format, Match
 from bot.classifier.text.line import Line
 
@@ -39,19 +39,6 @@ _LINES_OF_A_POSTGRES_ERROR = 6
 def redis_gone(line: Line, match: Match) -> Events:
     if not re.search(r"WRONGTYPE|ERR (?:syntax|wrong|value|Error running)", match.string):
         yield _gone(line, "Redis")
-
-
-@FORMAT.reads(
-    r"SQLSTATE\[HY000\]:? (?:General error: |\[)(?:200[2356]|2013|104[0459]|1129|1203|1226|1698|1053"
-    r"|7 (?:server closed|no connection|SSL))"
-    r"|SQLSTATE\[(?:08[0S]0\d|57P0\d|HYT00)\]|MySQL server has gone away|Lost connection to MySQL server"
-    r"|PDO(?:Statement)?::\w{1,20}\(\): (?:SSL: |[Ss]end of \d)|Packets out of order\. "
-    r"|Error while sending \w{1,20} packet",
-    *("SQLSTATE[", "gone away", "Lost connection to", "PDO::", "PDOStatement::", "Packets out", "Error while sending"),
-    samples={"MySQL server has gone away": Fault.BACKEND, "SQLSTATE[HY000] [2002] Connection refused": Fault.BACKEND},
-)
-def database_gone(line: Line, match: Match) -> Events:
-    yield _gone(line, "the database")
 
 
 @FORMAT.reads(
@@ -120,7 +107,7 @@ def socket_error(line: Line, match: Match) -> Events:
 def queue_table_missing(line: Line, match: Match) -> Events:
     """Each poll reads the restart signal from the cache, then reserves a row of the jobs table."""
     if re.search(r"SQLSTATE|\((?:Connection|SQL): ", match.string):
-        yield error(line, Fault.POLL, _reason(match.string), _FETCH, "missing_table")
+        yield error(line, Fault.POLL, reason(match.string), _FETCH, "missing_table")
 
 
 @FORMAT.reads(
@@ -136,7 +123,7 @@ def queue_query_refused(line: Line, match: Match) -> Events:
     if re.search(_REFUSALS, text[:HEAD].partition("SQL: ")[0]):
         action = {"delete from": _REMOVE, "insert into": _PUT}.get(match["change"], _FETCH)
         kind = "lock_conflict" if re.search(_LOCK_CONFLICT, text[:HEAD]) else "database"
-        yield error(first, Fault.POLL, _reason(text), action, kind)
+        yield error(first, Fault.POLL, reason(text), action, kind)
 
 
 def _first_line_of_the_query_error(line: Line) -> Line:
@@ -158,7 +145,7 @@ def raised_while_polling(line: Line, match: Match) -> Events:
     # A job's alarm can go off while the job is being removed.
     if frame and not (frame["removal"] and re.search("timed out|too many times", line.message[:HEAD])):
         has_words = line.taken or is_entry(line.message) or re.search(r"(?:Exception|Error): ", line.message[:400])
-        words = _reason(line.message) if has_words else ""
+        words = reason(line.message) if has_words else ""
         kind = "lock_conflict" if re.search(_LOCK_CONFLICT, words) else ""
         yield error(line, Fault.POLL, words, _REMOVE if frame["removal"] else _FETCH, kind)
 
@@ -167,8 +154,4 @@ def _gone(line: Line, store: str) -> Error:
     """A heading that is only the exception's class has its words on the next line."""
     is_heading = re.fullmatch(r"\W*+[\w\\]+Exception\W*+", line.message[:400])
     words = next((below.message for below in line.following(1) if below.at is None), "") if is_heading else line.message
-    return error(line, Fault.BACKEND, _reason(words), store, store.removeprefix("the ").lower())
-
-
-def _reason(message: str) -> str:
-    return gist(re.sub(r"SQLSTATE\[\w{5}\]:? ", "", message[:HEAD]))
+    return error(line, Fault.BACKEND, reason(words), store, store.removeprefix("the ").lower())

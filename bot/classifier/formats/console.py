@@ -64,29 +64,6 @@ def php_fatal(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+The environment file is invalid!",
-    "environment file is",
-    samples={"The environment file is invalid!\nFailed to parse dotenv file.": Fault.FATAL_ERROR},
-)
-def invalid_environment_file(line: Line, match: Match) -> Events:
-    # The next line quotes the bad value, which may be a secret.
-    yield error(line, Fault.FATAL_ERROR, "The environment file is invalid")
-
-
-@FORMAT.reads(
-    r'^ *+(?:ERROR ++)?(Could not open input file: .{1,200}|Command "(?:horizon|queue)[\w:]{0,20}" is not defined'
-    r'|There are no commands defined in the "(?:horizon|queue)" namespace)',
-    *("Could not open input", "is not defined", "no commands defined"),
-    samples={
-        "Could not open input file: /srv/old/artisan": Fault.FATAL_ERROR,
-        '  Command "horizon" is not defined.': Fault.FATAL_ERROR,
-    },
-)
-def command_missing(line: Line, match: Match) -> Events:
-    yield error(line, Fault.FATAL_ERROR, gist(match[1]))
-
-
-@FORMAT.reads(
     r"""^ *+(?:ERROR {2,}+(?=\S.{0,2000}\.$)|(?=The "--?[\w-]{1,40}" option |supervisor: couldn't ))(.{1,2000})"""
     r"|^(?:.{0,200}[ /'])?php[\d.]{0,4}'?: (?:(?:command )?not found|No such file|Permission denied|error while load)"
     r"|^ *+(?:The provided cwd \S{1,300} does not exist|exec \S{1,300}: (?:no such file|exec format|permission denied))"

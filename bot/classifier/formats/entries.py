@@ -138,3 +138,8 @@ def gist(message: str) -> str:
     # The reason often comes last, as in "... could not be opened: Permission denied".
     start, end = text[: _LONGEST_WORDS - _WORDS_AT_THE_END], text[-_WORDS_AT_THE_END:]
     return f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+
+
+def reason(message: str) -> str:
+    """The gist, without a database's SQLSTATE."""
+    return gist(re.sub(r"SQLSTATE\[\w{5}\]:? ", "", message[:HEAD]))

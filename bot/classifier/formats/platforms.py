@@ -3,6 +3,8 @@
 import re
 
 from bot.classifier.events.configuration import Setting
+from bot.classifier.events.event import Event
+from bot.classifier.formats.entries import HEAD
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
@@ -10,9 +12,9 @@ from bot.lazy_regex import regex
 FORMAT = Format(shares_lines=True)
 
 LAMBDA, WINDOWS, SHARED_HOST = "lambda", "windows", "shared_host"
-PLATFORM = regex(
+_PLATFORM = regex(
     rf"(?P<{LAMBDA}>/var/task/|(?:START|END|REPORT) RequestId: |Task timed out after \d)"
-    rf"|(?P<{WINDOWS}>(?<![\w\\])[C-H]:\\{{1,2}}\w|\bvendor\\{{1,2}}laravel\\|^PS [C-H]:)"
+    rf"|(?P<{WINDOWS}>(?<![\w\\])[C-H]:\\{{1,2}}\w|\bvendor\\{{1,2}}laravel\\)"
     rf"|(?P<{SHARED_HOST}>/home\d?/[\w.-]{{1,40}}/(?:domains/[\w.-]{{1,80}}/)?public_html/|/opt/(?:cpanel|alt)/"
     r"|/usr/local/bin/ea-php|jailshell)"
 )
@@ -20,7 +22,7 @@ PLATFORM = regex(
 
 
 @FORMAT.reads(
-    PLATFORM.pattern,
+    _PLATFORM.pattern,
     *("/var/task/", " RequestId: ", "Task timed out", ":\\", "vendor\\"),
     *("/public_html/", "/opt/cpanel/", "/opt/alt/", "/ea-php", "jailshell"),
     samples={
@@ -30,8 +32,13 @@ PLATFORM = regex(
     },
 )
 def platform(line: Line, match: Match) -> Events:
-    """Not for entries of laravel.log, or each would be stored. The report looks at the errors among those."""
+    """Not for entries of laravel.log, or each would be stored. `platform_in` takes the errors among those."""
     yield Setting(line, "platform", match.lastgroup or "")
+
+
+def platform_in(events: list[Event]) -> str | None:
+    found = (_PLATFORM.search(event.line.text[:HEAD]) for event in reversed(events))
+    return next((one.lastgroup for one in found if one), None)
 
 
 @FORMAT.reads(

@@ -4,7 +4,7 @@ import re
 
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.manager import Manager
-from bot.classifier.events.replies import CommandRun, NoOutput
+from bot.classifier.events.replies import CommandRun, NeedsRoot, NoOutput
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.shell import BARE_PROMPT
 from bot.classifier.text.line import Line
@@ -100,6 +100,13 @@ def system_tool(line: Line, match: Match) -> Events:
 )
 def not_a_worker(line: Line, match: Match) -> Events:
     yield Setting(line, "role", "other", match[1])
+
+
+@FORMAT.reads(
+    r"^\(skipped: .{0,40}this user ", "(skipped: ", samples={"(skipped: this user may not read it)": NeedsRoot}
+)
+def skipped_by_the_collector(line: Line, match: Match) -> Events:
+    yield NeedsRoot(line)
 
 
 def reads_empty_answers(format_: Format, *openings: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.classifier.events.application import Fault, StrayError
 from bot.classifier.events.configuration import Setting
-from bot.classifier.formats.entries import dated, error, gist, in_worker, is_source_code
+from bot.classifier.formats.entries import dated, error, gist, in_job, in_worker, is_source_code, reason
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 from bot.settings.symptoms import SHIPPED, Symptom, anchors, expression
@@ -19,6 +19,7 @@ _FAULTS = {
     "job": (Fault.JOB_EXCEPTION, "", ""),
     "fatal": (Fault.FATAL_ERROR, "", ""),
     "redis": (Fault.POLL, "fetch jobs", "redis"),
+    "database": (Fault.BACKEND, "the database", "database"),
     "rabbitmq": (Fault.BACKEND, "RabbitMQ", "rabbitmq"),
 }
 _OTHER_WORDS = tuple(phrase for symptom in SHIPPED if not symptom.error for phrase in symptom.words)
@@ -30,8 +31,11 @@ def _reads_error(symptom: Symptom) -> None:
 
     @ERRORS.reads(expression(symptom.words), *anchors(symptom.words), samples={symptom.sample: fault})
     def known_error(line: Line, match: Match) -> Events:
-        words = symptom.means or gist(match.string[match.start() :].partition(". ")[0])
-        found = replace(error(line, fault, words, about, kind), is_systems=True)
+        # What ends a command only fails a job, as when the job runs that command.
+        if is_source_code(line) or (fault is Fault.FATAL_ERROR and in_job(line)):
+            return
+        text = line.message if kind == "database" else match.string[match.start() :].partition(". ")[0]
+        found = replace(error(line, fault, symptom.means or reason(text), about, kind), is_systems=True)
         yield replace(found, in_worker=True) if fault is Fault.JOB_EXCEPTION else found
 
 

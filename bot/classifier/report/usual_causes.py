@@ -32,7 +32,8 @@ def with_usual_causes(answer: Answer, sources: Mapping[str, str], symptoms: Sequ
         if not _lines_with(cause.ruled_out_by, texts)
     ]
     likely = [cause for cause in causes if _is_likely(cause, texts)]
-    ranked = [UsualCause(one.cause, one.check, one.fix) for one in [*likely, *(c for c in causes if not c.only_if)]]
+    possible = [cause for cause in causes if not cause.only_if]
+    ranked = [UsualCause(one.cause, one.check, one.fix) for one in (*likely, *possible)]
     answer = replace(answer, usual_causes=list(dict.fromkeys([*ranked, *answer.usual_causes]))[:_MOST_CAUSES])
     if not likely or likely[0].cause in answer.summary:
         return answer
@@ -52,7 +53,7 @@ def _is_likely(cause: KnownCause, texts: list[str]) -> bool:
     return False
 
 
-def _lines_with(words: tuple[str, ...], texts: list[str], *, in_comments: bool = False) -> set[str]:
+def _lines_with(words: Sequence[str], texts: list[str], *, in_comments: bool = False) -> set[str]:
     """The different lines that hold one of the phrases."""
     lines = {line.strip() for anchor in anchors(words) for text in texts for line in _lines_around(anchor, text)}
     in_force = (line for line in lines if in_comments or not line.startswith(_COMMENTS))
