@@ -68,8 +68,8 @@ class Barrier(StrEnum):
     """What keeps running workers from jobs, the surest first. Each is a kind of QUEUE_NOT_CONSUMED."""
 
     LOCKED = "locked"
-    OLD_SETTINGS = "old_settings"
     ELSEWHERE = "elsewhere"
+    OLD_SETTINGS = "old_settings"
 
 
 @event_class

@@ -1,7 +1,10 @@
 """The collector's own lines. What the tools print between them is read by those tools' formats."""
 
+import re
+
 from bot.classifier.events.collector import CollectorEnded, CollectorStarted, CollectorStep, CollectorStepFailed
 from bot.classifier.events.configuration import Setting
+from bot.classifier.events.queues import LookFailed
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 
@@ -43,6 +46,8 @@ def failed_step(line: Line, match: Match) -> Events:
     # The 0.2.0 collector calls it a failure when only root may ask the manager. The process list stands in.
     if (step := line.notes.get("collector step")) and not (step == "status" and " may not use " in match[1]):
         yield CollectorStepFailed(line, step, match[1])
+        if error := re.match(r"connection ([\w.-]+): [\w\\]+: (.{1,100}?)(?: \((?:SQL|Connection):|$)", match[1]):
+            yield LookFailed(line, error[1], error[2])
 
 
 @FORMAT.reads(

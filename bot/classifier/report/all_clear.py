@@ -37,6 +37,10 @@ class Clearance(NamedTuple):
 
 
 def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
+    for failure in queues.looks.failures.values():
+        if is_in_use(queues.looks, failure):
+            whose = f"{failure.connection} queue" if failure.connection else "queues"
+            return Clearance(False, f"The {whose} could not be counted{aside(failure.reason)}.", whose)
     if queues.trouble:
         return Clearance(False, what_waits(queues.trouble), queues.trouble.queue.label)
     if state.pool is not Pool.UP or not queues.lines:
@@ -69,8 +73,8 @@ def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
 
 def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarning]) -> str | None:
     """Part one: no warning puts work at risk, and every finding is over."""
-    if risk := next((WORK_AT_RISK[one.id] for one in warnings if one.id in WORK_AT_RISK), None):
-        return risk
+    if any(one.id in WORK_AT_RISK for one in warnings):
+        return "work is at risk"
     causes = [
         one for one in evidence.causes if evidence.role(one.program) is not Role.OTHER and _is_open(evidence, one)
     ]
@@ -132,8 +136,6 @@ def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:
 
 def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part two: every queue in use was counted, as the workers left it."""
-    if any(is_in_use(queues.looks, failure) for failure in queues.looks.failures.values()):
-        return "the latest look at the queues failed"
     routes = queues.looks.routes
     if routes.all and all(routes.driver(route.connection) in ("sync", "null") for route in routes.all):
         return f"the workers listen on {routes.all[0].connection}, which holds no jobs"

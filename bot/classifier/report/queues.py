@@ -118,6 +118,7 @@ class QueueReport:
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
         # A worker that leaves a queue of its own alone for no reason is not working at all.
         idle = [route for queue in stuck if not queue.paused for route in routes.to(queue.connection, queue.name)]
+        idle += [route for route in routes.all if route.connection in self.looks.failures]
         names = {name for route in routes.all if route not in idle for name in route.queues or ()}
         if names - {queue.name for queue in stuck if queue.paused}:
             return True
@@ -148,7 +149,7 @@ def what_waits(one: QueueFlow) -> str:
     if one.comes_back:
         return f"Jobs on {queue.label} are being released, and keep coming back."
     if one.overdue:
-        return f"{the_job(one.overdue[0].job)} is held on {queue.label} past its timeout."
+        return f"{the_job(one.overdue[0].job)} stays reserved on {queue.label}, past its timeout."
     if one.traffic and one.mostly_fails:
         return (
             f"On {queue.label}, {one.traffic.failed:,} failed and {one.traffic.finished or 0:,} finished in the look."

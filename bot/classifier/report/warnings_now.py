@@ -25,18 +25,18 @@ class About(NamedTuple):
 Messages = Iterator[str | About]
 
 WORK_AT_RISK = {
-    "DISK_FULL": "the disk is full",
-    "LOG_NOT_WRITABLE": "the log cannot be written",
-    "WORKER_RUNS_OLD_CODE": "a worker runs old code",
-    "ORPHANED_WORKERS": "some workers run without their process manager",
-    "HORIZON_ENV_NOT_CONFIGURED": "Horizon has no workers for this environment",
-    "JOBS_BYPASS_THE_QUEUE": "jobs do not reach the queue",
-    "STALE_CONFIG_CACHE": "the cached configuration is stale",
-    "REDIS_EVICTS_KEYS": "Redis evicts keys",
-    "QUEUE_SHARED_WITH_ANOTHER_APP": "another app takes the jobs",
-    "STALE_JOB_LOCK": "a stale lock holds jobs back",
+    "DISK_FULL",
+    "LOG_NOT_WRITABLE",
+    "WORKER_RUNS_OLD_CODE",
+    "ORPHANED_WORKERS",
+    "HORIZON_ENV_NOT_CONFIGURED",
+    "JOBS_BYPASS_THE_QUEUE",
+    "STALE_CONFIG_CACHE",
+    "REDIS_EVICTS_KEYS",
+    "QUEUE_SHARED_WITH_ANOTHER_APP",
+    "STALE_JOB_LOCK",
 }
-"""The warnings that withhold the all-clear, each with its reason."""
+"""The warnings that withhold the all-clear, and lead the summary."""
 
 
 def _hazards(history: History, danger: Danger) -> list[Hazard]:

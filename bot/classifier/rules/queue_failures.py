@@ -106,16 +106,20 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
             reason = _commonest(errors)
             names = {error.job for error in errors} - {None}
             summary = f"Every job on {one.queue.label} fails{aside(reason.detail if reason else None)}."
-            summary += f" {attempts:,} attempts have failed, and none is seen to finish."
+            job = names.pop() if len(names) == 1 else None
+            summary += f" {attempts:,} attempts{f' of {job}' if job else ''} have failed, and none is seen to finish."
             confidence = Confidence.CONFIRMED if seen >= MANY_ATTEMPTS else Confidence.LIKELY
-            lines, job = [traffic.line, *([reason.line] if reason else [])], names.pop() if len(names) == 1 else None
+            lines = [traffic.line, *([reason.line] if reason else [])]
             yield ongoing(Verdict.ALL_JOBS_FAILING, confidence, summary, lines, job=job, kind="error" if reason else "")
 
 
 def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     """Workers that the collector saw come and go. Horizon and runit log no exits."""
     turnovers = [one for one in evidence.events(Turnover) if one.short_lived >= LOOP_LENGTH]
-    is_told = any(cause.verdict.severity is Severity.OUTAGE and cause.stops_work for cause in evidence.causes)
+    is_told = any(
+        cause.verdict in (Verdict.RESTART_LOOP, Verdict.SUPERVISOR_GAVE_UP) and cause.stops_work
+        for cause in evidence.causes
+    )
     if not turnovers or is_told or any(one.finished_in_the_look for one in flows(evidence)):
         return
     commands = evidence.config.workers()

@@ -280,16 +280,15 @@ class QueueFlow:
     def _is_left_waiting(self) -> bool:
         """Whether a free worker would have taken one of the jobs by now."""
         now, is_many = self.now, self.waiting > A_FEW
+        stays_first = now.moved is False and (self.queue.interval or 0) > self.pickup - _PICKUP_SLACK
         if self.is_served is False or now.workers == 0:
-            return (is_many or self._waited_twice) if self._age is None else self._age > self.pickup
+            return stays_first or ((is_many or self._waited_twice) if self._age is None else self._age > self.pickup)
         # A total may be of delayed jobs, and the workers may be busy on a queue that was not counted.
         counted = {one.name for one in self.looks.queues if one.looks}
         if now.ready is None or now.reserved is None or not self._other_names <= counted:
             return False
-        if now.moved is False and (self.queue.interval or 0) > self.pickup - _PICKUP_SLACK:
-            return True
-        if any(option(command, "rest") for command in self.looks.routes.commands):
-            return False
+        if stays_first or any(option(command, "rest") for command in self.looks.routes.commands):
+            return stays_first
         return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
 
 

@@ -165,7 +165,7 @@ def worker(line: Line, match: Match) -> Events:
     if change := next((_CHANGES[key] for key in later if key in _CHANGES), None):
         yield Hazard(line, Danger.WORKER_RUNS_OLD_CODE, f"pid {match[1]} started before {change}")
     if "config_cached" in later or ("env_changed" in later and not times["config_cached"]):
-        reason = "the workers started before the settings changed, so they may read an old Redis prefix or connection"
+        reason = "the workers started before the settings changed, so they may read an old Redis prefix or database"
         yield Blocked(line, Barrier.OLD_SETTINGS, reason)
 
 
