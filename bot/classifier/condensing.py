@@ -98,7 +98,7 @@ def _scanned(log: Condensed, searched: Searched) -> tuple[list[Stretch], Content
 
 def _lines_used(stretches: list[Stretch], contents: Contents) -> tuple[set[int], set[int]]:
     """The numbers of the lines that were read, with their traces, and of those that were looked at."""
-    read = {*contents.job_log.row_numbers, *(row.number for row in contents.job_log.unreadable)}
+    read = {row.number for row in contents.rows}
     looked_at: set[int] = set()
     counted = set(map(id, contents.events))
     for reading in (reading for stretch in stretches for reading in stretch.readings):
@@ -120,5 +120,5 @@ def _meaning(contents: Contents) -> tuple[object, ...]:
         (line.number, line.text, line.at, line.app_clock, line.outer_at, line.origin, line.pid)
         for line in (event.line for event in contents.events)
     ]
-    jobs = contents.job_log
-    return events, lines, jobs.row_numbers, jobs.row_times, jobs.unreadable, jobs.endings, jobs.tracks, jobs.zone_gap
+    prefixes = [(line.outer_at, line.pid, line.host) for line in contents.row_lines.values()]
+    return events, lines, contents.rows, prefixes

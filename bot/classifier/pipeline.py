@@ -15,6 +15,7 @@ from bot.classifier.report.facts import facts
 from bot.classifier.report.findings import cite, finding, lines_of, ranked
 from bot.classifier.report.next_step import next_step
 from bot.classifier.report.queues import QueueReport
+from bot.classifier.report.unread import also_seen, unread_lines
 from bot.classifier.report.usual_causes import with_usual_causes
 from bot.classifier.report.warnings import warnings
 from bot.classifier.report.warnings_now import WORK_AT_RISK
@@ -109,7 +110,7 @@ def answer_for(evidence: Evidence) -> Answer:
         verdict=lead.verdict,
         pool=overall.pool,
         confidence=lead.confidence,
-        summary=_summary(findings[0], raised),
+        summary=" ".join([_summary(findings[0], raised), *also_seen(evidence, lead)]),
         pool_summary=_pool_summary(evidence, overall, cleared, findings[0].summary),
         evidence=cite([*lines_of(groups[0]), *overall.lines, *queues.lines], _MOST_CITED),
         facts=known,
@@ -125,6 +126,7 @@ def answer_for(evidence: Evidence) -> Answer:
         all_clear=cleared.is_given,
         under_horizon=(lead.workload or evidence).under_horizon,
         idle=cleared.is_idle,
+        unread=[line.cite() for line in unread_lines(evidence)[:_MOST_CITED]],
         queues=queues.states[:_MOST_LISTED],
         looked_at=queues.looked_at,
         app=scope.app(evidence),

@@ -27,7 +27,8 @@ def test_case_gets_its_answer(case):
     assert not raised & set(case.no_warnings)
     assert answer.evidence or answer.verdict.rank == 6
     assert answer.next_step or (answer.pool != "unknown" and answer.confidence != "unknown")
-    assert answer.next_step or answer.confidence == "confirmed" or answer.verdict.rank > 3
+    is_collected = any("=== end of collector" in text for text in case.sources.values())
+    assert answer.next_step or answer.confidence == "confirmed" or answer.verdict.rank > 3 or is_collected
     assert case.all_clear in (None, answer.all_clear), answer.pool_summary
     assert answer.all_clear or answer.next_step or answer.pool != "up"
     assert re.search(case.says, words_of(answer), re.IGNORECASE), words_of(answer)

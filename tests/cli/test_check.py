@@ -163,3 +163,10 @@ def test_a_laravel_apps_database_is_left_alone(run, tmp_path):
         assert run(*command, stdin=evidence.timeout()).returncode == 0
         assert "another application" in run(*command, stdin=evidence.timeout(), DATABASE_URL="sqlite:///app.db").stderr
         assert database.execute("SELECT name FROM sqlite_master").fetchall() == [("migrations",)]
+
+
+def test_explain_adds_how_each_finding_came_about(run):
+    assert "rule timeouts." not in run("check", "-", stdin=evidence.timeout()).stdout
+    assert "read by supervisor.exited" in run("check", "--explain", "-", stdin=evidence.timeout()).stdout
+    as_json = json.loads(run("check", "--explain", "--json", "-", stdin=evidence.timeout()).stdout)
+    assert "rule timeouts." in as_json["explanation"]

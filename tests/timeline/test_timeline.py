@@ -22,8 +22,8 @@ def captured(name, *files, group="captured"):
 
 
 def chart_of(sources):
-    incident = investigate(sources)
-    return chart(incident, answer_for(incident))
+    evidence = investigate(sources)
+    return chart(evidence, answer_for(evidence))
 
 
 def bars(lane, shape):
@@ -125,3 +125,20 @@ def test_a_large_pool_fits_a_phones_screen(size, hit):
 @pytest.mark.parametrize("text", ["", "the workers are dead", "mail:mail_00  FATAL  Exited too quickly", "Killed"])
 def test_nothing_dated_gives_no_picture(text):
     assert draw_timeline({"paste": text}) is None
+
+
+def test_every_outage_of_the_evidence_is_drawn():
+    lines = []
+    for hour in (2, 8, 14, 20):
+        lines += [
+            f"2026-03-02 {hour:02}:00:00,100 INFO exited: mail_00 (exit status 1; not expected)",
+            f"2026-03-02 {hour:02}:00:01,100 INFO gave up: mail_00 entered FATAL state, too many start retries",
+            f"2026-03-02 {hour:02}:30:00,100 INFO spawned: 'mail_00' with pid {hour}",
+            f"2026-03-02 {hour:02}:30:01,100 INFO success: mail_00 entered RUNNING state",
+        ]
+    [lane] = chart_of({"log": "\n".join(lines)}).workers
+    assert [round(bar.end - bar.start) for bar in bars(lane, Shape.OUT)] == [1800] * 4
+
+
+def test_a_single_finish_gives_no_picture():
+    assert chart_of({"log": "  2026-03-02 09:00:00 App\\Jobs\\Mail ...... 12.00ms DONE"}) is None

@@ -18,8 +18,10 @@ class Target(NamedTuple):
     is_paused: bool = False
     user: str | None = None
     """Whom the workers run as, where that is shown and is not root."""
+    out: tuple[str, ...] = ()
+    """The names of all the program's processes that are out."""
     pids: tuple[int, ...] = ()
-    """The program's processes that are out."""
+    """Their pids."""
 
 
 class Commands(NamedTuple):

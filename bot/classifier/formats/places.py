@@ -52,7 +52,7 @@ def reads_places(
         rf"(?P<command>.{{0,200}}?(?<![\w.-])(?P<call>(?:{'|'.join(map(re.escape, tools))})(?: .{{0,400}}|$)))",
         *(f" {tool}" if tool.isalpha() else tool for tool in tools),
         shares_line=True,
-        samples=[f"forge@web1:~/shop$ {tool}" for tool in tools],
+        samples={f"forge@web1:~/shop$ {tool}": Place for tool in tools},
     )
     def place(line: Line, match: Match) -> Events:
         command, call = match["command"], re.split(r" -- |[|;&]", match["call"])[0]
@@ -92,7 +92,7 @@ reads_places(
 @FORMAT.reads(
     rf"^(?:mysql|MariaDB \S{{1,80}}?)> (?i:use) `?{_NAME}|^\w{{1,60}}=[#>] \\c(?:onnect)? {_NAME}",
     *("> use ", "> USE ", " \\c"),
-    samples=["mysql> use shop_staging;", "shop=> \\c shop_staging"],
+    samples={"mysql> use shop_staging;": Place, "shop=> \\c shop_staging": Place},
 )
 def other_database(line: Line, match: Match) -> Events:
     yield Place(line, targets=((DATABASE, match[1] or match[2]),))
@@ -127,7 +127,9 @@ def envoy_prefix(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^{_NAME} \| (?:CHANGED|FAILED|SUCCESS) \| rc=-?\d{{1,3}} >>$", "| rc=", samples=["web1 | CHANGED | rc=0 >>"]
+    rf"^{_NAME} \| (?:CHANGED|FAILED|SUCCESS) \| rc=-?\d{{1,3}} >>$",
+    "| rc=",
+    samples={"web1 | CHANGED | rc=0 >>": Place},
 )
 def ansible_heading(line: Line, match: Match) -> Events:
     yield Place(line, alias=match[1])
@@ -141,7 +143,7 @@ def ansible_heading(line: Line, match: Match) -> Events:
 )
 def log_heading(line: Line, match: Match) -> Events:
     """As `tail` prints it above each of several files, and the collector."""
-    yield Heading(line, match[1] or match[2] or "", is_command=line.message.startswith("=== "))
+    yield Heading(line, _log_name(match[1] or match[2] or ""), is_command=line.message.startswith("=== "))
 
 
 @FORMAT.reads(
@@ -153,7 +155,13 @@ def log_heading(line: Line, match: Match) -> Events:
 def log_command(line: Line, match: Match) -> Events:
     named = _LOG_NAMED.search(match[1])
     is_of_several = match[1].count(".log") > 1 or match[1].count(" -u") > 1
-    yield Heading(line, next(filter(None, named.groups())) if named and not is_of_several else "", is_command=True)
+    name = next(filter(None, named.groups())) if named and not is_of_several else ""
+    yield Heading(line, _log_name(name), is_command=True)
+
+
+def _log_name(name: str) -> str:
+    """Every program of an app writes to Laravel's own log."""
+    return "" if re.match(r"laravel[\d-]*\.log", name) else name
 
 
 @FORMAT.reads(
@@ -162,18 +170,19 @@ def log_command(line: Line, match: Match) -> Events:
     samples={"== web1 ==\nKilled": Place, "staging:\nKilled": Place, "== billing ==\nKilled": Heading},
 )
 def typed_heading(line: Line, match: Match) -> Events:
-    """A name alone is a heading only with some mark beside it, and with output under it."""
-    if line.at is None and any(line.following(1)):
+    """A name alone is a heading only between marks, or with one mark and output under it."""
+    name, is_framed = (match[1] or match[2]).strip("-"), match[1] and match[0][-1] in "=#*<-"
+    if line.at is None and (is_framed or any(line.following(1))):
         if match[1]:
-            yield Heading(line, match[1].strip("-"), is_typed=True)
-        if _SERVER.fullmatch(name := (match[1] or match[2]).strip("-")):
+            yield Heading(line, name, is_typed=True)
+        if _SERVER.fullmatch(name):
             yield Place(line, alias=name)
 
 
 @FORMAT.reads(
     r"ssh: connect to host \S{1,200} port \d",
     "ssh: connect to host",
-    samples=["ssh: connect to host web1 port 22: Connection timed out"],
+    samples={"ssh: connect to host web1 port 22: Connection timed out": NoOutput},
 )
 def unreachable_server(line: Line, match: Match) -> Events:
     """The person's own ssh has failed. In a log, it may be a job's."""

@@ -19,13 +19,13 @@ _NUMBERED_NAME = regex(r"(?<![^\s|│])([A-Za-z][\w.:@/-]{4,240}[_:-])[\d?]{1,3}
 _NAME_ALONE = regex(r" *+[A-Za-z]++(?:[-_:][A-Za-z\d]++)++")
 _TWO_CELLS = regex(rf"[^\s|│:]{_GAP}[ \t|│]*+[^\s|│]")
 _NAME_THEN_CELL = regex(rf"[ \t|│]*+[\w?][\w.:@/?-]{{0,240}}+(?<!:)(?: [\d?]{{1,2}})?{_GAP}[ \t|│]*+[^\s|│]")
-_HEADER = regex(rf"(?i)(?:^ *+|{_GAP})(?:name|state|status|process|program|pid)(?:$|{_GAP})")
+_HEADER = regex(rf"(?i)(?:^ *+|{_GAP})(?:name|state|status|process|program|pid|load)(?:$|{_GAP})")
 _LONGEST_ROW = 400
 _MOST_ROWS_APART = 2
 """A paste may have a blank line after each row."""
 
 
-@FORMAT.reads(r"\(illegible\)", "(illegible)")
+@FORMAT.reads(r"\(illegible\)", "(illegible)", samples={"(illegible)": Sign.ILLEGIBLE})
 def illegible(line: Line, match: Match) -> Events:
     yield Remark(line, Sign.ILLEGIBLE)
 

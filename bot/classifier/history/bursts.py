@@ -4,25 +4,29 @@ from collections.abc import Iterable
 
 from bot.classifier.events.application import Error
 
-_SECONDS = 1
+_SECONDS = 5
 _LINES = 40
 """Errors without a stamp are of one burst if they stand this close."""
 
 
-def lead_of_the_burst(latest_first: Iterable[Error]) -> Error | None:
-    """Of the errors that came with the latest, the system's own, or else the first."""
-    burst: dict[str, Error] = {}
-    latest = None
-    for error in latest_first:
-        latest = latest or error
-        # An error that comes again began another burst, as at the next start of a worker.
-        if not are_together(error, latest) or (error.detail in burst and len(burst) > 1):
-            break
-        burst.setdefault(error.detail, error)
-    return min(reversed(burst.values()), key=lambda error: not error.is_systems, default=None)
+def bursts(errors: Iterable[Error]) -> list[list[Error]]:
+    """Each starts with the error that leads: the system's own, or else the first. Its repeat is another burst."""
+    found: list[list[Error]] = []
+    for error in errors:
+        if found and _follows(error, found[-1][0]) and error.detail != found[-1][0].detail:
+            found[-1].append(error)
+        else:
+            found.append([error])
+    return [sorted(burst, key=lambda error: not error.is_systems) for burst in found]
 
 
-def are_together(earlier: Error, later: Error) -> bool:
-    if earlier.line.at and later.line.at:
-        return later.when - earlier.when <= _SECONDS
-    return earlier.line.source is later.line.source and later.line.number - earlier.line.number <= _LINES
+def last_lead(errors: Iterable[Error]) -> Error | None:
+    return next((burst[0] for burst in reversed(bursts(errors))), None)
+
+
+def _follows(error: Error, first: Error) -> bool:
+    if error.line.source is not first.line.source:
+        return False
+    if error.line.at and first.line.at:
+        return 0 <= error.when - first.when <= _SECONDS
+    return error.when == first.when and error.line.number - first.line.number <= _LINES

@@ -109,7 +109,7 @@ class JobLog:
                 if job_id:
                     self.started_ids.add(job_id)
                 continue
-            if step is not done and step in (Step.UNFINISHED, Step.SPLICED):
+            if step is not done and step in (Step.UNFINISHED, Step.SPLICED, Step.UNREAD):
                 self.unreadable.append(row)
                 continue
             seconds = _seconds(took) if took else None
@@ -150,7 +150,7 @@ class JobLog:
         for row in self.unreadable:
             open_rows = self.tracks[row.job].open if row.job in self.tracks else []
             index = bisect_right(open_rows, (row.at, inf))
-            if index and row.at - open_rows[index - 1].at < _LONGEST_SPLICED_RUN:
+            if index and (row.step is Step.UNREAD or row.at - open_rows[index - 1].at < _LONGEST_SPLICED_RUN):
                 del open_rows[index - 1]
 
     def line(self, row: Row) -> Line:

@@ -105,6 +105,12 @@ class Jobs:
                 above.append((log.row_numbers[index - 1], log.row_times[index - 1] + log.shift))
         return max(above)
 
+    def next_finish(self, line: Line) -> float | None:
+        """When the first job under a line without a stamp finished. The line is no later than that."""
+        begins, ends = self._busy
+        index = bisect_right(ends, line.near)
+        return max(begins[index], line.near) if self.finished_after(line) and index < len(begins) else None
+
 
 def started_at(run: Run) -> float:
     return run.start.when if run.start else ended_at(run) - (run.seconds or 0)

@@ -27,7 +27,7 @@ from bot.classifier.events.processes import (
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.events.replies import CommandRun
 from bot.classifier.history.absences import gone_with_manager, scaled_to_zero
-from bot.classifier.history.bursts import lead_of_the_burst
+from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.config import Config
 from bot.classifier.history.headings import Headings
 from bot.classifier.history.hosts import Host, places_in
@@ -91,7 +91,7 @@ class History:
         errors = sorted(
             (one for one in self.errors(*faults) if one.detail), key=lambda one: (one.when, one.line.arrival)
         )
-        return lead_of_the_burst(errors[::-1])
+        return last_lead(errors)
 
     def role(self, program: str | None) -> Role:
         """Evidence that names no program is taken to be about the workers."""

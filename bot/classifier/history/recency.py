@@ -10,9 +10,10 @@ WIDEST_ZONE_GAP = 14 * 3600
 
 def is_recent(history: History, line: Line) -> bool:
     """Whether the line is from the last minutes of the evidence. In doubt, it is."""
-    if line.at is None or history.ends_at is None:
+    at = line.at or history.jobs.next_finish(line)
+    if at is None or history.ends_at is None:
         return True
-    if line.app_clock and not history.clocks_agree:
+    if (line.app_clock or not line.at) and not history.clocks_agree:
         last_row = history.jobs.span[1] if history.jobs.span else NO_TIME
-        return max(last_row, history.ends_at - WIDEST_ZONE_GAP) - line.at <= RECENT
-    return history.ends_at - line.at <= RECENT
+        return max(last_row, history.ends_at - WIDEST_ZONE_GAP) - at <= RECENT
+    return history.ends_at - at <= RECENT

@@ -6,6 +6,19 @@ from collections.abc import Iterator
 from bot.classifier.events.event import Event
 from bot.classifier.events.places import Heading
 from bot.classifier.events.processes import Status
+from bot.classifier.events.replies import NoOutput
+from bot.classifier.history.sources import Contents
+
+
+def without_copies(texts: list[str], readings: list[Contents]) -> list[Contents]:
+    """Of equal sources, the last stays. Every "it printed nothing" stays too, as each answers another ask."""
+    last = {text: arrival for arrival, text in enumerate(texts)}
+    return [
+        reading
+        for reading in readings
+        if last[texts[reading.source.arrival]] == reading.source.arrival
+        or any(isinstance(event, NoOutput) for event in reading.events[-1:])
+    ]
 
 
 def without_repeats(events: list[Event]) -> list[Event]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from bot.classifier.events.application import JobEvent, JobRow, Row, StrayError
 from bot.classifier.events.event import Event
-from bot.classifier.history.job_log import JobLog, as_row
+from bot.classifier.history.job_log import as_row
 from bot.classifier.history.thinning import is_huge, thin
 from bot.classifier.scanner import Scanner, Searched, Stretch
 from bot.classifier.text.blocks import blocks
 from bot.classifier.text.condensed import Condensed, Kind, Marker, is_condensed
-from bot.classifier.text.line import ANYONE, Line, Source
+from bot.classifier.text.line import Line, Source
 from bot.classifier.text.line_marks import take_marks
 from bot.classifier.text.passage import clean
 from bot.lazy_regex import regex
@@ -31,10 +31,6 @@ class Contents(NamedTuple):
     @property
     def is_evidence(self) -> bool:
         return bool(self.rows) or any(event.is_evidence for event in self.events)
-
-    @property
-    def job_log(self) -> JobLog:
-        return JobLog.of(self.source, ANYONE, self.rows, None)
 
     def lines_of_rows(self) -> list[Line]:
         known, source = self.row_lines, self.source

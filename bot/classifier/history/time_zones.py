@@ -44,28 +44,40 @@ class _Votes(NamedTuple):
     after_a_slow_failure: int
 
 
-def apply_years_and_offsets(events: list[Event], job_logs: list[JobLog]) -> None:
-    """Gives syslog's stamps a year, and moves each stamp that prints its UTC offset to its server's zone."""
-    dated = [line for line in dict.fromkeys(event.line for event in events) if line.at is not None]
-    reference = max([*(line.when for line in dated), *(max(log.row_times) for log in job_logs)], default=0)
+def supply_years(lines: list[Line], last_row: float) -> None:
+    """Syslog prints none."""
+    dated = [line for line in lines if line.at is not None]
+    reference = max([last_row, 0, *(line.when for line in dated)])
     for line in dated:
         if lacks_year(line.when):
             line.at = in_year_of(line.when, reference)
-    offsets = {line: offset for line in dated if not line.app_clock and (offset := _offset(line)) is not None}
-    # Docker and Kubernetes print UTC wherever they run, so any other offset is the server's own.
-    zones = {line.owner.host: offsets[line] for line in sorted(offsets, key=lambda line: offsets[line] != 0)}
-    for line, offset in offsets.items():
-        line.utc_offset = zones[line.owner.host]
-        line.at = line.when + line.utc_offset - offset
-        line.outer_at = line.outer_at and line.outer_at + line.utc_offset - offset
 
 
-def _offset(line: Line) -> int | None:
-    """The seconds east of UTC that stand behind the line's stamp."""
+def apply_offsets(lines: list[Line], clocks: set[Line]) -> None:
+    """Moves each stamp that prints its UTC offset to its server's zone. `clocks` are the outputs of `date`."""
+    stamps = ((line, line.outer_at if line.app_clock else line.at) for line in lines)
+    offsets = {line: offset for line, at in stamps if at and (offset := _offset(line, at))}
+    zones: dict[str, int] = {}
+    # Docker and Kubernetes print a Z wherever they run, so a number is more likely the server's own.
+    for line in sorted(offsets, key=lambda line: (line not in clocks, offsets[line].is_z)):
+        line.utc_offset = zones.setdefault(line.owner.host, offsets[line].seconds)
+        gap = line.utc_offset - offsets[line].seconds
+        line.outer_at = line.outer_at and line.outer_at + gap
+        line.at = line.at if line.app_clock else line.when + gap
+
+
+class _Offset(NamedTuple):
+    seconds: int
+    is_z: bool
+
+
+def _offset(line: Line, at: float) -> _Offset | None:
+    """What stands behind that stamp on the line."""
     for found in _PRINTED_OFFSET.finditer(line.text[:_STAMP_WITHIN]):
         hour, minute, second, sign, hours, minutes = found.groups()
-        if int(hour) * _HOUR + int(minute) * 60 + int(second) == line.when % DAY // 1:
-            return int(f"{sign}1") * (int(hours) * _HOUR + int(minutes) * 60) if sign else 0
+        if int(hour) * _HOUR + int(minute) * 60 + int(second) == at % DAY // 1:
+            seconds = int(f"{sign}1") * (int(hours) * _HOUR + int(minutes) * 60) if sign else 0
+            return _Offset(seconds, found[0].endswith("Z"))
     return None
 
 
@@ -98,9 +110,9 @@ def _gap_between_offsets(dated: list[Line], jobs: Jobs) -> float | None:
     """Where the process manager and the application both print their offset, as JSON logs do."""
     server = next((line.utc_offset for line in dated if line.utc_offset is not None), None)
     written = [*(line for line in dated if line.app_clock), *(run.lines[0] for run in jobs.runs[:1])]
-    offsets = set(map(_offset, written))
+    offsets = {_offset(line, line.when) for line in written}
     app = offsets.pop() if len(offsets) == 1 else None
-    return None if server is None or app is None or any(line.outer_at for line in written) else server - app
+    return None if server is None or app is None or any(line.outer_at for line in written) else server - app.seconds
 
 
 def _carry_stamps(lines: list[Line], jobs: Jobs) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from shlex import quote
 
-from bot.classifier.events.configuration import Setting
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import (
     Exited,
@@ -36,7 +36,7 @@ def commands(target: Target | None) -> Commands:
         output=f"docker logs --timestamps --tail 100 {name}",
         definition=listing,
         shell=None if target.is_out else f"docker exec -i {name} sh",
-        start=f"docker {'unpause' if target.is_paused else 'start'} {name}",
+        start=f"docker {'unpause' if target.is_paused else 'start'} {' '.join(map(quote, target.out)) or name}",
     )
 
 
@@ -97,7 +97,7 @@ def _snapshot(line: Line, process: ProcessName, state: State, code: int | None, 
     "estarting",
     "running",
     "paused",
-    samples=["shop-queue-1   shop   queue   2 days ago   Exited (137) 5 minutes ago"],
+    samples={"shop-queue-1   shop   queue   2 days ago   Exited (137) 5 minutes ago": Exited},
 )
 def container_row(line: Line, match: Match) -> Events:
     """A row of `docker ps` or `docker compose ps`, found by its status column."""
@@ -151,7 +151,7 @@ def _state_in_row(match: Match) -> State:
 @FORMAT.reads(
     rf"docker (?:container )?inspect (?:.{{0,300}} )??({_NAME})(?: *+\||$| --?f)",
     "inspect ",
-    samples=["$ docker inspect shop-queue-1"],
+    samples={"$ docker inspect shop-queue-1": None},
 )
 def inspect_command(line: Line, match: Match) -> Events:
     line.notes["inspected"] = match[1]
@@ -161,7 +161,7 @@ def inspect_command(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r'"?OOMKilled"?[:=] ?(true|false)',
     "OOMKilled",
-    samples=['"Status": "exited",\n"OOMKilled": true,\n"ExitCode": 137,'],
+    samples={'"Status": "exited",\n"OOMKilled": true,\n"ExitCode": 137,': MemoryKill},
 )
 def inspected_state(line: Line, match: Match) -> Events:
     lines = [*line.preceding(5), line]
@@ -192,7 +192,7 @@ def inspected_state(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+(?:\[[\w-]{{1,40}}\] )?({_NAME}) exited with code (\d{{1,3}})\b",
     "exited with code",
-    samples=["shop-queue-1 exited with code 137"],
+    samples={"shop-queue-1 exited with code 137": Exited},
 )
 def compose_exit(line: Line, match: Match) -> Events:
     yield Exited(line, container(match[1]), int(match[2]))
@@ -201,7 +201,7 @@ def compose_exit(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"artisan (?:queue:\w{4,6}|horizon)\b.{0,400} exited with code (\d{1,3})$",
     "exited with code",
-    samples=["php artisan queue:listen --tries=1 exited with code 1"],
+    samples={"php artisan queue:listen --tries=1 exited with code 1": Command},
 )
 def runner_exit(line: Line, match: Match) -> Events:
     """`composer run dev` and other runners name the command, not a container."""
@@ -213,7 +213,7 @@ def runner_exit(line: Line, match: Match) -> Events:
     rf"^[ ✔⠿]*+(?:Container ({_NAME}) ++Stopp(?:ing|ed)|Stopping ({_NAME}) ++\.\.\.)",
     "Container ",
     "Stopping ",
-    samples=[" Container shop-queue-1  Stopping"],
+    samples={" Container shop-queue-1  Stopping": StopAsked},
 )
 def compose_stop(line: Line, match: Match) -> Events:
     yield StopAsked(line, container(match[1] or match[2]))
@@ -222,7 +222,7 @@ def compose_stop(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^container (start|die|kill|oom) \w{12,64} \((.{1,4000})\)",
     "container ",
-    samples=["2026-03-04T10:00:00.1Z container die 0123456789ab (exitCode=137, name=shop-queue-1)"],
+    samples={"2026-03-04T10:00:00.1Z container die 0123456789ab (exitCode=137, name=shop-queue-1)": Exited},
 )
 def event(line: Line, match: Match) -> Events:
     attributes = dict(re.findall(r"(?:^|, )(name|exitCode|signal)=([\w.-]{1,120})", match[2]))
@@ -243,7 +243,7 @@ def event(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"OutOfMemoryError: [Cc]ontainer killed due to memory",
     "OutOfMemoryError",
-    samples=["OutOfMemoryError: Container killed due to memory usage"],
+    samples={"OutOfMemoryError: Container killed due to memory usage": MemoryKill},
 )
 def killed_by_ecs(line: Line, match: Match) -> Events:
     yield MemoryKill(line, container(None))
@@ -252,14 +252,16 @@ def killed_by_ecs(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"failed to exit within \d{1,5}\w{0,9}(?: seconds)? of signal \w{1,7} - using the force",
     "using the force",
-    samples=["Container failed to exit within 10s of signal 15 - using the force"],
+    samples={"Container failed to exit within 10s of signal 15 - using the force": StopDeadline},
 )
 def stop_deadline(line: Line, match: Match) -> Events:
     yield StopDeadline(line if line.at else line.stamped(find_stamp(match.string[:200])), None)
 
 
 @FORMAT.reads(
-    r"""^\s*+stop_grace_period: ["']?(\d[\w ]{0,12})""", "stop_grace_period", samples=["    stop_grace_period: 1m30s"]
+    r"""^\s*+stop_grace_period: ["']?(\d[\w ]{0,12})""",
+    "stop_grace_period",
+    samples={"    stop_grace_period: 1m30s": Setting},
 )
 def stop_wait(line: Line, match: Match) -> Events:
     yield Setting(line, "stop_grace_period", match[1] if match[1].isdecimal() else str(int(parse_duration(match[1]))))

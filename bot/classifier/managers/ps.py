@@ -43,7 +43,7 @@ _LONGEST_LIST = 2000
     _HEADER.pattern,
     *_LAST_COLUMNS,
     only_if=lambda message: message.endswith(_LAST_COLUMNS),
-    samples=["PID PPID STAT COMMAND\n41 1 T php artisan queue:work"],
+    samples={"PID PPID STAT COMMAND\n41 1 T php artisan queue:work": ListedProcess},
 )
 def table(line: Line, match: Match) -> Events:
     """With a header, any choice of columns can be read, and so can the rows of the managers themselves."""
@@ -113,7 +113,7 @@ def _age(elapsed: str) -> int | None:
     "queue",
     "horizon",
     "artisan",
-    samples=["www-data 41 0.1 1.2 91000 42000 ? S 10:00 0:01 php artisan queue:work"],
+    samples={"www-data 41 0.1 1.2 91000 42000 ? S 10:00 0:01 php artisan queue:work": ListedProcess},
 )
 def row_without_header(line: Line, match: Match) -> Events:
     if line.commented or not _is_a_listing(line, match):
@@ -139,7 +139,7 @@ def _is_a_listing(line: Line, match: Match) -> bool:
     rf"{PROMPT}(?:sudo )?((?:ps (?:-[eA]|-?\w{{0,4}}a\w{{0,3}}x)|pgrep -\w{{0,3}}f).{{0,400}})",
     "ps ",
     "pgrep ",
-    samples=["$ pgrep -af queue:work\n$"],
+    samples={"$ pgrep -af queue:work\n$": ProcessSearch},
 )
 def search(line: Line, match: Match) -> Events:
     """The command proves that a process is absent only if its output is shown to the end."""
@@ -165,7 +165,7 @@ def _search_terms(command: str) -> tuple[str, ...]:
 @FORMAT.reads(
     r"/proc/(\d{1,9})/cwd'?(?: -> '?(/.{0,400}))?$",
     "/cwd",
-    samples=["$ readlink /proc/41/cwd\n/srv/app/releases/41 (deleted)"],
+    samples={"$ readlink /proc/41/cwd\n/srv/app/releases/41 (deleted)": WorkingFolder},
 )
 def working_folder(line: Line, match: Match) -> Events:
     for shown, folder in _link_target(line, match[2]):
@@ -175,7 +175,7 @@ def working_folder(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"(?:[ /]current -> (\S{1,400})|readlink (?:-\w )?(?:\S{0,400}/)?current/?)$",
     "current",
-    samples=["/srv/app/current -> releases/42"],
+    samples={"/srv/app/current -> releases/42": CurrentRelease},
 )
 def current_release(line: Line, match: Match) -> Events:
     for shown, folder in _link_target(line, match[1]):

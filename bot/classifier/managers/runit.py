@@ -46,7 +46,10 @@ _BOOT_SECONDS = 3
     "run: ",
     "down: ",
     "finish: ",
-    samples=["run: /etc/service/queue: (pid 41) 900s; run: log: (pid 40) 900s", "down: queue: 12s, normally up"],
+    samples={
+        "run: /etc/service/queue: (pid 41) 900s; run: log: (pid 40) 900s": State.RUNNING,
+        "down: queue: 12s, normally up": State.STOPPED,
+    },
 )
 def status(line: Line, match: Match) -> Events:
     path, seconds, notes = match["service"].rstrip("/"), int(match["seconds"]), match["notes"]
@@ -66,7 +69,7 @@ def status(line: Line, match: Match) -> Events:
     rf"^ *+(?:fail|warning): {_SERVICE}: (?:runsv not running|unable to open supervise/ok: file does not exist)",
     "runsv not running",
     "supervise/ok",
-    samples=["fail: /etc/service/queue: runsv not running"],
+    samples={"fail: /etc/service/queue: runsv not running": ManagerUnreachable},
 )
 def runsv_gone(line: Line, match: Match) -> Events:
     yield ManagerUnreachable(line, MANAGER)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from shlex import quote
 
-from bot.classifier.events.configuration import Setting
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import (
     Exited,
@@ -81,7 +81,7 @@ def process_name(shown: str) -> ProcessName:
 @FORMAT.reads(
     rf"spawned: '({NAME})' with pid(?: (\d{{1,9}}))?",
     "spawned: ",
-    samples=["spawned: 'queue_00' with pid 41"],
+    samples={"spawned: 'queue_00' with pid 41": Started},
 )
 def spawned(line: Line, match: Match) -> Events:
     yield Started(line, process_name(match[1]), number(match[2]))
@@ -90,7 +90,7 @@ def spawned(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"success: ({NAME}) entered RUNNING",
     "success: ",
-    samples=["success: queue_00 entered RUNNING state, process has stayed up for > than 1 seconds (startsecs)"],
+    samples={"success: queue_00 entered RUNNING state, process has stayed up for > than 1 seconds (startsecs)": Lasted},
 )
 def success(line: Line, match: Match) -> Events:
     yield Lasted(line, process_name(match[1]))
@@ -101,7 +101,7 @@ def success(line: Line, match: Match) -> Events:
     rf"\((?:exit status (\d{{1,3}})(?=[;:,)]| not| exp)|terminated by (SIG[A-Z0-9]{{2,6}})(?=[;:,) ]))",
     "exited: ",
     "stopped: ",
-    samples=["exited: queue_00 (terminated by SIGKILL; not expected)"],
+    samples={"exited: queue_00 (terminated by SIGKILL; not expected)": Exited},
 )
 def exited(line: Line, match: Match) -> Events:
     yield Exited(line, process_name(match[2]), number(match[3]), match[4], asked=match[1] == "stopped")
@@ -111,7 +111,7 @@ def exited(line: Line, match: Match) -> Events:
     rf"(exited|stopped): ({NAME}) \((?:exit|term)\w*(?: by (SIGKILL|SIGSEGV|SIGTERM))?",
     "exited: ",
     "stopped: ",
-    samples=["exited: queue_00 (terminated by SIGK"],
+    samples={"exited: queue_00 (terminated by SIGK": Exited},
 )
 def exited_cut_short(line: Line, match: Match) -> Events:
     yield Exited(line, process_name(match[2]), signal=match[3], asked=match[1] == "stopped")
@@ -120,20 +120,22 @@ def exited_cut_short(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"gave up: ({NAME}) entered\b",
     "gave up: ",
-    samples=["gave up: queue_00 entered FATAL state, too many start retries too quickly"],
+    samples={"gave up: queue_00 entered FATAL state, too many start retries too quickly": GaveUp},
 )
 def gave_up(line: Line, match: Match) -> Events:
     yield GaveUp(line, process_name(match[1]))
 
 
-@FORMAT.reads(r"spawnerr: (.{1,200})", "spawnerr: ", samples=["spawnerr: can't find command 'php8.1'"])
+@FORMAT.reads(r"spawnerr: (.{1,200})", "spawnerr: ", samples={"spawnerr: can't find command 'php8.1'": SpawnFailed})
 def spawn_error(line: Line, match: Match) -> Events:
     named = re.search(rf"(?:dispatchers for|pipes for|to spawn|fork for|process) '({NAME})'", match[1])
     yield SpawnFailed(line, process_name(named[1]) if named else None, match[1])
 
 
 @FORMAT.reads(
-    rf"killing '({NAME})' \(\d{{0,9}}\) with SIGKILL", "killing '", samples=["killing 'queue_00' (41) with SIGKILL"]
+    rf"killing '({NAME})' \(\d{{0,9}}\) with SIGKILL",
+    "killing '",
+    samples={"killing 'queue_00' (41) with SIGKILL": StopDeadline},
 )
 def stop_deadline(line: Line, match: Match) -> Events:
     yield StopDeadline(line, process_name(match[1]))
@@ -143,7 +145,7 @@ def stop_deadline(line: Line, match: Match) -> Events:
     rf"(?:^|INFO )waiting for ((?:{NAME}, ){{0,200}}{NAME}) to (?:stop|die)$|DEBG killing ({NAME}) \(pid ",
     "waiting for ",
     "DEBG killing ",
-    samples=["INFO waiting for queue_00 to stop"],
+    samples={"INFO waiting for queue_00 to stop": StopAsked},
 )
 def stop_asked(line: Line, match: Match) -> Events:
     if match[0].startswith(("INFO", "DEBG")) or line.at is not None:
@@ -155,7 +157,7 @@ def stop_asked(line: Line, match: Match) -> Events:
     r"supervisord started with pid|received SIG\w{3,4} indicating (?:exit|restart) request",
     "supervisord started",
     " indicating ",
-    samples=["supervisord started with pid 40"],
+    samples={"supervisord started with pid 40": ManagerRestarted},
 )
 def supervisord_restarted(line: Line, match: Match) -> Events:
     yield ManagerRestarted(line, MANAGER, is_stop="received" in match[0])
@@ -187,7 +189,7 @@ _GAP = r"[ \t|]{1,200}+"
 @FORMAT.reads(
     rf"^[ \t|]*+(?:\S{{1,20}} ){{0,2}}?(?P<name>{NAME}){_GAP}(?P<state>{_STATE})(?:{_GAP}(?:{_DETAIL})|[ \t|]*+$)",
     *_STATES,
-    samples=["queue:queue_00   RUNNING   pid 41, uptime 2 days, 0:04:04"],
+    samples={"queue:queue_00   RUNNING   pid 41, uptime 2 days, 0:04:04": State.RUNNING},
 )
 def status_row(line: Line, match: Match) -> Events:
     # A row still matches with its uptime wrapped off.
@@ -207,7 +209,7 @@ def status_row(line: Line, match: Match) -> Events:
     rf"(?<![\w.@:-])(?P<name>{NAME})(?<=[_:]\d\d){_GAP}(?P<state>{_STATE})\b(?:{_GAP}(?:{_DETAIL}))?",
     *_STATES,
     only_if=lambda message: re.search(r"[_:]\d\d[ \t|]", message),
-    samples=["and then it says that queue:queue_00 FATAL (no idea why)"],
+    samples={"and then it says that queue:queue_00 FATAL (no idea why)": State.FATAL},
 )
 def numbered_row(line: Line, match: Match) -> Events:
     """A process number makes a row plain, whatever stands before it and whatever its detail says."""
@@ -224,7 +226,7 @@ def numbered_row(line: Line, match: Match) -> Events:
     "Not started",
     " AM",
     " PM",
-    samples=["running\tpid 41, uptime 0:04:04\tqueue:queue_00\tRestart Stop Clear Log"],
+    samples={"running\tpid 41, uptime 0:04:04\tqueue:queue_00\tRestart Stop Clear Log": State.RUNNING},
 )
 def web_table_row(line: Line, match: Match) -> Events:
     if match["actions"] or match.start("name") - match.end("state") > len("Not started"):
@@ -234,7 +236,7 @@ def web_table_row(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+({_STATE.lower()})$",
     *(f"\n{state.lower()}" for state in _STATES),
-    samples=["running\npid 41, uptime 0:04:04\nqueue:queue_00"],
+    samples={"running\npid 41, uptime 0:04:04\nqueue:queue_00": State.RUNNING},
 )
 def web_table_cells(line: Line, match: Match) -> Events:
     """Some browsers copy the table with each cell on its own line."""
@@ -264,7 +266,7 @@ def _status(line: Line, name: str, shown: str, match: Match) -> Events:
     r"^ *+([\w.@-]{1,120}+(?::[\w.@-]{1,120}+)?): (started|stopped)$",
     ": started",
     ": stopped",
-    samples=["queue:queue_00: started"],
+    samples={"queue:queue_00: started": State.RUNNING},
 )
 def control_reply(line: Line, match: Match) -> Events:
     # A person may write "update: started" too.
@@ -280,7 +282,7 @@ def control_reply(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+([\w.@-]{1,120}+(?::[\w.@*-]{1,120}+)?): ERROR \(([a-z ]{1,40})\)",
     ": ERROR (",
-    samples=["queue:queue_00: ERROR (spawn error)"],
+    samples={"queue:queue_00: ERROR (spawn error)": SpawnFailed},
 )
 def control_error(line: Line, match: Match) -> Events:
     process, reason = process_name(match[1]), match[2]
@@ -294,10 +296,14 @@ def control_error(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"supervisor\w{0,2}\.sock (?:no such file|refused connection)|:9001 refused connection",
+    r"supervisor\w{0,2}\.sock (?:no such file|refused connection)|:9001 refused connection"
+    r"|^manager name=supervisord running=no\b",
     ".sock no such",
     "refused connection",
-    samples=["unix:///var/run/supervisor.sock no such file"],
+    "manager name=",
+    samples=dict.fromkeys(
+        ["unix:///var/run/supervisor.sock no such file", "manager name=supervisord running=no"], ManagerUnreachable
+    ),
 )
 def supervisord_unreachable(line: Line, match: Match) -> Events:
     yield ManagerUnreachable(line, MANAGER)
@@ -308,7 +314,7 @@ def supervisord_unreachable(line: Line, match: Match) -> Events:
     "program:",
     "[group:",
     "listener:",
-    samples=["[program:queue]"],
+    samples={"[program:queue]": Setting},
 )
 def section(line: Line, match: Match) -> Events:
     line.notes["section"] = process_name(match[2]).program
@@ -317,7 +323,9 @@ def section(line: Line, match: Match) -> Events:
         yield ManagerSeen(line, MANAGER)
 
 
-@FORMAT.reads(r"^\s*+command ?= ?(?=\S)", "command=", "command =", samples=["command=php /srv/app/artisan queue:work"])
+@FORMAT.reads(
+    r"^\s*+command ?= ?(?=\S)", "command=", "command =", samples={"command=php /srv/app/artisan queue:work": Command}
+)
 def command(line: Line, match: Match) -> Events:
     yield command_on(line, line.notes.get("section"), match.end())
 
@@ -327,7 +335,7 @@ def command(line: Line, match: Match) -> Events:
     "autorestart",
     "stopwaitsecs",
     "numprocs",
-    samples=["stopwaitsecs=3600"],
+    samples={"stopwaitsecs=3600": Setting},
 )
 def option(line: Line, match: Match) -> Events:
     yield Setting(line, match[1] or match[3], (match[2] or match[4]).lower(), line.notes.get("section"))
@@ -343,20 +351,25 @@ def log_file(line: Line, match: Match) -> Events:
         yield Setting(line, "logfile", match[1], line.notes["section"])
 
 
-@FORMAT.reads(r"^\s*+autostart ?= ?(?i:false|no|off|0)\b", "autostart", samples=["autostart=false"])
+@FORMAT.reads(r"^\s*+autostart ?= ?(?i:false|no|off|0)\b", "autostart", samples={"autostart=false": NotStartedAtBoot})
 def no_autostart(line: Line, match: Match) -> Events:
     yield NotStartedAtBoot(line, line.notes.get("section"))
 
 
 @FORMAT.reads(
-    r"^\s*+user ?= ?([a-z_][\w.-]{0,31})\s*+(?:;|$)", "user=", "user =", samples=["[program:queue]\nuser=www-data"]
+    r"^\s*+user ?= ?([a-z_][\w.-]{0,31})\s*+(?:;|$)",
+    "user=",
+    "user =",
+    samples={"[program:queue]\nuser=www-data": Setting},
 )
 def user(line: Line, match: Match) -> Events:
     if "section" in line.notes:
         yield Setting(line, "user", match[1], line.notes["section"])
 
 
-@FORMAT.reads(r"^\s*+programs ?= ?([\w.@, -]{1,2000})", "programs", samples=["[group:shop]\nprograms=queue,mail"])
+@FORMAT.reads(
+    r"^\s*+programs ?= ?([\w.@, -]{1,2000})", "programs", samples={"[group:shop]\nprograms=queue,mail": Setting}
+)
 def group_members(line: Line, match: Match) -> Events:
     if "section" in line.notes:
         for member in match[1].split(","):

@@ -3,7 +3,7 @@
 import re
 from shlex import quote
 
-from bot.classifier.events.configuration import Setting
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import (
     Exited,
@@ -33,6 +33,7 @@ def commands(target: Target | None) -> Commands:
     if not target:
         return Commands("systemctl list-units --type=service --all --no-pager")
     unit = quote(target.name)
+    out = " ".join(map(quote, target.out)) or unit
     journal = f"sudo journalctl -u {unit} -n 200 --no-pager"
     return Commands(
         status=f"systemctl status {unit} --no-pager -l",
@@ -40,7 +41,7 @@ def commands(target: Target | None) -> Commands:
         output=journal,
         definition=f"systemctl cat {unit} | grep -E '^(# /|(ExecStart|Restart|TimeoutStopSec)=)'",
         # A unit that hit its start limit refuses to start until that is reset.
-        start=f"sudo systemctl reset-failed {unit}; sudo systemctl start {unit}",
+        start=f"sudo systemctl reset-failed {out}; sudo systemctl start {out}",
     )
 
 
@@ -83,7 +84,7 @@ def _unit(line: Line, match: Match) -> ProcessName:
 @FORMAT.reads(
     rf"{_ABOUT_UNIT}[Mm]ain process exited, {ENDING}",
     "ain process exited",
-    samples=["queue.service: Main process exited, code=killed, status=9/KILL"],
+    samples={"queue.service: Main process exited, code=killed, status=9/KILL": Exited},
 )
 def exited(line: Line, match: Match) -> Events:
     yield ending(line, _unit(line, match), match)
@@ -93,7 +94,7 @@ def exited(line: Line, match: Match) -> Events:
     rf"{_ABOUT_UNIT}(?:Deactivated successfully|Succeeded)\.",
     "Deactivated",
     "Succeeded.",
-    samples=["queue.service: Deactivated successfully."],
+    samples={"queue.service: Deactivated successfully.": Exited},
 )
 def exited_cleanly(line: Line, match: Match) -> Events:
     yield Exited(line, _unit(line, match), 0)
@@ -103,7 +104,7 @@ def exited_cleanly(line: Line, match: Match) -> Events:
     rf"{_ABOUT_UNIT}(?:[Ss]tart request repeated too quickly|Failed with result 'start-limit)",
     "too quickly",
     "start-limit",
-    samples=["queue.service: Start request repeated too quickly."],
+    samples={"queue.service: Start request repeated too quickly.": GaveUp},
 )
 def gave_up(line: Line, match: Match) -> Events:
     yield GaveUp(line, _unit(line, match))
@@ -112,7 +113,7 @@ def gave_up(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"{_ABOUT_UNIT}(?:State '(?:stop|final)[\w-]{{0,12}}' timed out|stop\S{{0,9}} timed out)\. Killing",
     "timed out. Killing",
-    samples=["queue.service: State 'stop-sigterm' timed out. Killing."],
+    samples={"queue.service: State 'stop-sigterm' timed out. Killing.": StopDeadline},
 )
 def stop_deadline(line: Line, match: Match) -> Events:
     yield StopDeadline(line, _unit(line, match))
@@ -123,7 +124,7 @@ def stop_deadline(line: Line, match: Match) -> Events:
     "OOM killer",
     "oom-kill",
     "oomd killed",
-    samples=["queue.service: Failed with result 'oom-kill'."],
+    samples={"queue.service: Failed with result 'oom-kill'.": MemoryKill},
 )
 def killed_for_memory(line: Line, match: Match) -> Events:
     yield MemoryKill(line, _unit(line, match))
@@ -133,7 +134,7 @@ def killed_for_memory(line: Line, match: Match) -> Events:
     rf"{_ABOUT_UNIT}(Failed (?:at step|to locate executable|to execute) .{{1,160}})",
     "Failed at step",
     "Failed to ",
-    samples=["queue.service: Failed at step CHDIR spawning /usr/bin/php: No such file or directory"],
+    samples={"queue.service: Failed at step CHDIR spawning /usr/bin/php: No such file or directory": SpawnFailed},
 )
 def spawn_error(line: Line, match: Match) -> Events:
     yield SpawnFailed(line, _unit(line, match), match[2])
@@ -142,7 +143,7 @@ def spawn_error(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^start request repeated too quickly for {UNIT}",
     "too quickly for",
-    samples=["start request repeated too quickly for queue.service"],
+    samples={"start request repeated too quickly for queue.service": GaveUp},
 )
 def gave_up_in_old_words(line: Line, match: Match) -> Events:
     yield GaveUp(line, _unit(line, match))
@@ -151,7 +152,7 @@ def gave_up_in_old_words(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"{_ABOUT_UNIT}Failed with result '(?:exit-code|signal|core-dump)'",
     "Failed with result",
-    samples=["queue.service: Failed with result 'exit-code'."],
+    samples={"queue.service: Failed with result 'exit-code'.": Exited},
 )
 def failed(line: Line, match: Match) -> Events:
     yield Exited(line, _unit(line, match), failed=True, recap=True)
@@ -161,7 +162,7 @@ def failed(line: Line, match: Match) -> Events:
     rf"{_ABOUT_UNIT}(?:(Service reached runtime time limit)|Killing process \d)",
     "time limit",
     "Killing process",
-    samples=["queue.service: Killing process 41 (php) with signal SIGKILL."],
+    samples={"queue.service: Killing process 41 (php) with signal SIGKILL.": StopAsked},
 )
 def stop_under_way(line: Line, match: Match) -> Events:
     yield StopAsked(line, _unit(line, match))
@@ -172,7 +173,7 @@ def stop_under_way(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"{_ABOUT_UNIT}(?:Scheduled restart job|(?:Service )?(?:hold-?off time over|RestartSec=))",
     "restart",
-    samples=["queue.service: Scheduled restart job, restart counter is at 3."],
+    samples={"queue.service: Scheduled restart job, restart counter is at 3.": Sign.UNSETTLING},
 )
 def restart_scheduled(line: Line, match: Match) -> Events:
     line.notes["restarting"] = _unit(line, match).name
@@ -183,7 +184,7 @@ def restart_scheduled(line: Line, match: Match) -> Events:
     rf"^(Started|Stopping|Stopped) (?:{UNIT}(?: - |\.{{1,3}}$))?(.{{0,200}}?)\.{{0,3}}$",
     "Started ",
     "Stopp",
-    samples=["Mar 04 10:00:00 web1 systemd[1]: Started queue.service - Queue worker."],
+    samples={"Mar 04 10:00:00 web1 systemd[1]: Started queue.service - Queue worker.": Started},
 )
 def started_or_stopping(line: Line, match: Match) -> Events:
     is_systemd = (
@@ -232,13 +233,17 @@ def _state(active: str, detail: str) -> State:
 @FORMAT.reads(
     rf"^ *+(?:\S )?{UNIT} ++loaded ++(\w{{1,12}}) ++([\w-]{{1,20}}) *+(.{{0,200}})",
     " loaded ",
-    samples=["  queue.service  loaded failed failed Queue worker"],
+    samples={"  queue.service  loaded failed failed Queue worker": State.EXITED},
 )
 def unit_row(line: Line, match: Match) -> Events:
     yield Status(line, unit_name(match[1], match[4]), _state(match[2], match[3]))
 
 
-@FORMAT.reads(rf"^ *+(?:[^\w\s] )?{UNIT}(?: - (.{{1,200}}))?$", ".service", samples=["● queue.service - Queue worker"])
+@FORMAT.reads(
+    rf"^ *+(?:[^\w\s] |x )?{UNIT}(?: - (.{{1,200}}))?$",
+    ".service",
+    samples={"● queue.service - Queue worker": None, "x queue.service": None},
+)
 def heading(line: Line, match: Match) -> Events:
     line.notes.update({"unit": match[1], "description": match[2] or "", f"unit of {match[2]}": match[1]})
     return ()
@@ -247,15 +252,17 @@ def heading(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     rf"^ *+Loaded: loaded \(\S{{0,200}}/{UNIT}(; disabled)?",
     "Loaded: ",
-    samples=["Loaded: loaded (/etc/systemd/system/queue.service; disabled; preset: enabled)"],
+    samples={"Loaded: loaded (/etc/systemd/system/queue.service; disabled; preset: enabled)": NotStartedAtBoot},
 )
 def loaded(line: Line, match: Match) -> Events:
-    line.notes.setdefault("unit", match[1])
+    # `worker@.service` is the template of several units, and no unit itself.
+    if not match[1].endswith("@"):
+        line.notes.setdefault("unit", match[1])
     if match[2]:
         yield NotStartedAtBoot(line, _shown_unit(line).program)
 
 
-@FORMAT.reads(rf"^# /\S{{0,200}}/{UNIT}$", ".service", samples=["# /etc/systemd/system/queue.service"])
+@FORMAT.reads(rf"^# /\S{{0,200}}/{UNIT}$", ".service", samples={"# /etc/systemd/system/queue.service": None})
 def unit_file(line: Line, match: Match) -> Events:
     """`systemctl cat` names the file above its text."""
     line.notes["unit file"] = unit_name(match[1]).program
@@ -265,7 +272,7 @@ def unit_file(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^ *+Active: (\w{1,12})(?: \(([^)]{1,40})\))?(.{0,200})",
     "Active: ",
-    samples=["Active: active (running) since Wed 2026-03-04 10:00:00 UTC; 41s ago"],
+    samples={"Active: active (running) since Wed 2026-03-04 10:00:00 UTC; 41s ago": State.RUNNING},
 )
 def active(line: Line, match: Match) -> Events:
     unit, state = _shown_unit(line), _state(match[1], match[2] or "")
@@ -285,7 +292,7 @@ def active(line: Line, match: Match) -> Events:
     r"^ *+(?:Main PID: (?P<main>\d{1,9}) |Process: (?P<pid>\d{1,9}) ExecStart=(?P<command>.{1,2000}))",
     "Main PID: ",
     "Process: ",
-    samples=["Main PID: 41 (code=exited, status=1/FAILURE)"],
+    samples={"Main PID: 41 (code=exited, status=1/FAILURE)": Exited},
 )
 def main_process(line: Line, match: Match) -> Events:
     unit = _shown_unit(line)
@@ -300,7 +307,7 @@ def main_process(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"^[ │|]*+(?:[├└]─|[|`]-) *+(\d{1,9}) (.{0,300}artisan.*)",
     "artisan",
-    samples=["└─41 /usr/bin/php /srv/app/artisan queue:work"],
+    samples={"└─41 /usr/bin/php /srv/app/artisan queue:work": ListedProcess},
 )
 def control_group_row(line: Line, match: Match) -> Events:
     service = _shown_unit(line).program if "unit" in line.notes else None
@@ -308,12 +315,12 @@ def control_group_row(line: Line, match: Match) -> Events:
     yield ListedProcess(line, int(match[1]), match[2], command, service=service)
 
 
-@FORMAT.reads(r"^\s*+ExecStart=", "ExecStart=", samples=["ExecStart=/usr/bin/php /srv/app/artisan queue:work"])
+@FORMAT.reads(r"^\s*+ExecStart=", "ExecStart=", samples={"ExecStart=/usr/bin/php /srv/app/artisan queue:work": Command})
 def exec_start(line: Line, match: Match) -> Events:
     yield command_on(line, line.notes.get("unit file"), match.end())
 
 
-@FORMAT.reads(r"^\s*+Restart=([\w-]{1,20})$", "Restart=", samples=["Restart=on-failure"])
+@FORMAT.reads(r"^\s*+Restart=([\w-]{1,20})$", "Restart=", samples={"Restart=on-failure": Setting})
 def restart_policy(line: Line, match: Match) -> Events:
     yield Setting(line, "Restart", match[1])
 
@@ -321,7 +328,7 @@ def restart_policy(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"systemctl is-enabled ([\w@.-]{1,120}?)(?:\.service)?$",
     "is-enabled ",
-    samples=["$ systemctl is-enabled queue\ndisabled"],
+    samples={"$ systemctl is-enabled queue\ndisabled": NotStartedAtBoot},
 )
 def is_enabled(line: Line, match: Match) -> Events:
     for below in line.following(1):
@@ -332,7 +339,7 @@ def is_enabled(line: Line, match: Match) -> Events:
 @FORMAT.reads(
     r"systemctl is-active ([\w@.-]{1,120}?)(?:\.service)?$",
     "is-active ",
-    samples=["$ systemctl is-active queue\nfailed"],
+    samples={"$ systemctl is-active queue\nfailed": State.EXITED},
 )
 def is_active(line: Line, match: Match) -> Events:
     for below in line.following(1):
@@ -340,13 +347,15 @@ def is_active(line: Line, match: Match) -> Events:
             yield Status(below, unit_name(match[1]), _state(below.message, "running"))
 
 
-@FORMAT.reads(r"^\s*+TimeoutStopSec=(\d[\w ]{0,12})", "TimeoutStopSec", samples=["TimeoutStopSec=2min"])
+@FORMAT.reads(r"^\s*+TimeoutStopSec=(\d[\w ]{0,12})", "TimeoutStopSec", samples={"TimeoutStopSec=2min": Setting})
 def stop_wait(line: Line, match: Match) -> Events:
     yield Setting(line, "TimeoutStopSec", match[1] if match[1].isdecimal() else str(int(parse_duration(match[1]))))
 
 
 @FORMAT.reads(
-    rf"^Unit {UNIT} could not be found", "could not be found", samples=["Unit queue.service could not be found."]
+    rf"^Unit {UNIT} could not be found",
+    "could not be found",
+    samples={"Unit queue.service could not be found.": NoOutput},
 )
 def unknown_unit(line: Line, match: Match) -> Events:
     yield NoOutput(line)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -12,14 +13,17 @@ from bot.classifier.events.remarks import Sign
 from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
 from bot.classifier.report.pool import PoolState
+from bot.classifier.report.unread import without_reassurance
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.loose_errors import unanswered_error
-from bot.classifier.rules.workload import Workload
+from bot.classifier.rules.workload import Judged, Workload
 from bot.classifier.text.line import Line, told_at
 from bot.classifier.text.stamps import DAY, NO_TIME, iso
 from bot.classifier.verdicts import Severity, Verdict
 
+_ONE_OUTAGE = 120
+"""Processes that go out within this many seconds of each other do so in one outage."""
 _MANY = 10
 """From this many repeats on, their number leads the summary."""
 _MOST_CITED = 8
@@ -56,7 +60,7 @@ def ranked(evidence: Evidence, states: list[PoolState], overall: PoolState) -> l
     pools = {one.program.name: one.pool for one in states if one.program}
     ordered = sorted(groups.values(), key=lambda causes: _precedence(evidence, causes, pools))
     if not ordered or not _may_lead(evidence, ordered[0][-1]):
-        ordered.insert(0, [_no_incident(evidence, overall) or _cannot_tell(evidence)])
+        ordered.insert(0, [without_reassurance(_no_incident(evidence, overall) or _cannot_tell(evidence), evidence)])
     return ordered
 
 
@@ -88,16 +92,20 @@ def _may_lead(evidence: Evidence, cause: Cause) -> bool:
 def finding(evidence: Evidence, causes: list[Cause]) -> Finding:
     last, count = causes[-1], _count(causes)
     workload = last.workload if isinstance(last.workload, Workload) else None
-    is_many = last.of_many and count >= _MANY
+    is_many = last.of_many and count >= (2 if last.verdict is Verdict.JOB_STUCK else _MANY)
     summary = last.of_many.replace("{count}", f"{count:,}", 1) if is_many else last.summary
     is_unnamed = workload and last.program == workload.owner.program and workload.owner.program not in summary
+    if len({death.process for cause in causes for death in cause.deaths}) > 1 and last.deaths:
+        summary = summary.replace(last.deaths[-1].who, f"A worker of {last.program}", 1)
+    history = last.workload or evidence
+    summary, since = _in_proportion(summary, history, last, 1 if is_many else count)
     summary = told_at(f"{f'in {last.program}' if is_unnamed else ''} {last.host}".strip(), summary)
     times = [at for cause in causes for at in (cause.when, *(death.when for death in cause.deaths)) if at != NO_TIME]
     is_placed = last.host or len(evidence.hosts.all) == 1
     return Finding(
         verdict=last.verdict,
         confidence=last.confidence,
-        summary=" ".join([summary, *_notes(last.workload or evidence, causes, 1 if is_many else count)]),
+        summary=" ".join([summary, *filter(None, [since]), *_notes(evidence, history, last)]),
         evidence=cite(lines_of(causes), _MOST_CITED),
         program=evidence.only_program if last.program is None else evidence.shown_name(last.program),
         job=last.job,
@@ -116,9 +124,12 @@ def _count(causes: list[Cause]) -> int:
         return sum(max(1, len(cause.deaths)) for cause in causes) + (left_out if len(causes[-1].deaths) > _MANY else 0)
     if _is_outage(causes[-1]):
         return len(causes)
-    # Undated lines with no exit beside them may all be echoes of one error.
-    distinct = sum(bool(cause.deaths or cause.runs or cause.lines[-1].at) for cause in causes if cause.lines)
-    return max(1, distinct, *(line.one_of for cause in causes for line in cause.lines))
+    return max(1, sum(map(_is_distinct, causes)), *(line.one_of for cause in causes for line in cause.lines))
+
+
+def _is_distinct(cause: Cause) -> bool:
+    """Undated lines with no exit beside them may all be echoes of one error."""
+    return bool(cause.deaths or cause.runs or any(line.at for line in cause.lines))
 
 
 def lines_of(causes: list[Cause]) -> list[Line]:
@@ -142,14 +153,13 @@ def _untold_error(cause: Cause) -> Error | None:
     return None if not error or is_told or error.detail in cause.summary else error
 
 
-def _notes(history: History, causes: list[Cause], count: int) -> Iterator[str]:
-    cause = causes[-1]
+def _notes(evidence: Evidence, history: History, cause: Cause) -> Iterator[str]:
+    if _is_outage(cause) and (outages := _outages_like(cause, evidence)) > 1:
+        yield f"The evidence shows {outages:,} such outages."
     if error := _untold_error(cause):
         words = f"{error.about} could not be reached ({error.detail})" if error.fault is Fault.BACKEND else error.detail
         yield f"The last error: {words.rstrip('.')}."
     left_out = max((line.source.repeats_left_out for line in cause.lines), default=0)
-    if not _is_outage(cause) and (told := _proportion(history, cause, count, is_partial=bool(left_out))):
-        yield told
     if cause.aftermath and cause.verdict is not Verdict.RETRY_AFTER_OVERLAP:
         yield 'The "attempted too many times" error follows from it.'
     if history.jobs.shift and cause.deaths:
@@ -159,23 +169,41 @@ def _notes(history: History, causes: list[Cause], count: int) -> Iterator[str]:
         yield f"The log is very long, so {left_out:,} older repeats of its exits and errors were only counted."
 
 
-def _proportion(history: History, cause: Cause, count: int, *, is_partial: bool) -> str:
-    """As in "2 of 125 jobs failed, the last on 6 January; 80 have finished since." """
-    jobs, is_over = history.jobs, cause.is_over and cause.verdict.severity is not Severity.PLANNED
-    finished, since = jobs.count_finished(), jobs.count_finished(cause.when + 1) if cause.when != NO_TIME else None
-    is_old = cause.when != NO_TIME and (history.ends_at or 0) - cause.when >= DAY
-    day = f"on {_day(cause.when)}" if is_old else ""
-    if count == 1:
-        told = day and f"That was {day}"
-    elif cause.verdict.severity is Severity.JOB_ERROR and cause.runs and finished and not is_partial:
-        told = f"{count:,} of {finished + max(count, len(jobs.failed)):,} jobs failed{day and f', the last {day}'}"
+def _outages_like(cause: Cause, evidence: Evidence) -> int:
+    alike = (one for one in evidence.causes if (one.verdict, one.program) == (cause.verdict, cause.program))
+    times = sorted(one.when for one in alike if one.when != NO_TIME)
+    return 1 + sum(after - before > _ONE_OUTAGE for before, after in pairwise(times))
+
+
+def _in_proportion(summary: str, history: History, cause: Cause, count: int) -> tuple[str, str]:
+    """The summary with its count, and a sentence on how many jobs failed, when, and what has finished since."""
+    if _is_outage(cause):
+        return summary, ""
+    jobs, is_dated = history.jobs, cause.when != NO_TIME
+    day = _day(cause.when) if is_dated and (history.ends_at or 0) - cause.when >= DAY else ""
+    is_partial = any(line.source.repeats_left_out for line in cause.lines)
+    causes = history.causes if isinstance(history, Judged) else []
+    failed = sum(one.verdict.severity is Severity.JOB_ERROR and _is_distinct(one) for one in causes)
+    told = []
+    if cause.verdict.severity is Severity.JOB_ERROR and failed > 1 and not is_partial:
+        finished = jobs.count_finished() if cause.runs else None
+        share = f"{failed:,} of {finished + failed:,} jobs failed" if finished else f"{failed:,} failures are shown"
+        told.append(f"{share}, the last on {day}" if day else share)
     else:
-        times = "twice" if count == 2 else f"{count:,} times"
-        told = f"The evidence shows this {'at least ' if is_partial else ''}{times}{day and f', last {day}'}"
-    if not is_over:
-        return told and f"{told}."
-    after = "1 job has" if since == 1 else f"{since:,} jobs have" if since else "jobs have"
-    return f"{told}; {after} finished since." if told else f"{after.capitalize()} finished since."
+        times = f"{'at least ' if is_partial else ''}{'twice' if count == 2 else f'{count:,} times'}"
+        summary = _led_by(times.capitalize(), summary) if count > 1 else summary
+        told += [f"{'the last' if count > 1 else 'that'} was on {day}"] if day else []
+    if cause.is_over and cause.verdict.severity is not Severity.PLANNED:
+        since = jobs.count_finished(cause.when + 1) if is_dated else None
+        told.append(f"{'1 job has' if since == 1 else f'{since:,} jobs have' if since else 'jobs have'} finished since")
+    sentence = "; ".join(told)
+    return summary, sentence and f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _led_by(words: str, sentence: str) -> str:
+    """A name keeps its capital."""
+    first, space, rest = sentence.partition(" ")
+    return f"{words}, {first.lower() if first in ('The', 'A', 'An', 'Workers', 'Idle') else first}{space}{rest}"
 
 
 def _day(at: float) -> str:

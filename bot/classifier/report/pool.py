@@ -31,6 +31,7 @@ _WHILE_ONGOING = {
     Verdict.JOB_STUCK: "every worker may be holding a stuck job",
 }
 """Why running processes are not called up while a finding goes on."""
+_NOT_SHOWN = "Nothing here shows whether the workers run."
 _LONGEST_COMEBACK = 600
 """A longer gap between an exit and the next start was no respawn."""
 _LINES_CITED = 3
@@ -66,7 +67,7 @@ def of_program(evidence: Evidence, program: Program) -> PoolState:
         pool, detail = _with_workers_out(evidence, program, members, out, running)
     elif unsure:
         pool, detail = Pool.UNKNOWN, _why_unsure(unsure[0])
-    elif not running:
+    elif not running or {one.host for one in members} != {one.host for one in running}:
         pool, detail = Pool.UNKNOWN, "no worker is shown to stay running"
     elif _shows_only_a_shell(evidence, program):
         pool, detail = Pool.UNKNOWN, f"{program.manager.name} sees only the shell loop around the workers"
@@ -198,7 +199,11 @@ def _comeback(program: Program, members: list[Process]) -> str:
 def overall(evidence: Evidence, states: list[PoolState]) -> PoolState:
     """The state of the worst queue program. It is `up` only if no other evidence raises a doubt."""
     queues = _queue_states(states)
-    worst = max(queues, key=lambda one: (one.pool.severity, one.has_deaths), default=None)
+    worst = max(
+        queues,
+        key=lambda one: (one.pool.severity, one.has_deaths, not (one.program and one.program.is_witness)),
+        default=None,
+    )
     if worst and worst.pool in (Pool.UP, Pool.DOWN) and (line := _illegible_row(evidence)):
         return PoolState(Pool.UNKNOWN, "a row of the status could not be read", worst.program, [line])
     if worst and worst.pool is not Pool.UP:
@@ -206,7 +211,7 @@ def overall(evidence: Evidence, states: list[PoolState]) -> PoolState:
     if unclear := _unclear_program(evidence, only_if_out=worst is not None):
         return PoolState(Pool.UNKNOWN, f"nothing shows whether {unclear.name} is a queue worker", unclear)
     if not worst:
-        return PoolState(Pool.UNKNOWN, "nothing here shows whether the workers are running")
+        return PoolState(Pool.UNKNOWN, _NOT_SHOWN)
     return next(_doubts(evidence, worst), worst)
 
 
@@ -236,6 +241,13 @@ def _doubts(evidence: Evidence, up: PoolState) -> Iterator[PoolState]:
 def _doubts_of(workload: Workload, manager: Manager) -> Iterator[tuple[str, list[Line]]]:
     programs = [program for program in workload.queue_programs if program.manager is manager]
     shown = [process.shown_by.line for program in programs for process in program.processes if process.shown_by]
+    is_hit = any(
+        cause.host and cause.verdict.severity <= Severity.WORK_AT_RISK and not cause.is_over
+        for cause in workload.causes
+        if workload.role(cause.program) is not Role.OTHER
+    )
+    if is_hit and not any(process.shown_by for process in workload.queue_processes):
+        yield "nothing shows whether workers run", []
     if _ended_after_the_log(workload):
         yield "a worker has ended since the process manager's last line", []
     if shown and (line := _wrapper_ended(workload, manager, shown)):
@@ -326,6 +338,8 @@ def sentence(evidence: Evidence, state: PoolState, *, tells_of_jobs: bool) -> st
     program = state.program
     names_it = program and program.role is Role.QUEUE and len(evidence.managed_programs) > 1
     detail = f"in {program.name}, {state.detail}" if program and names_it else state.detail
+    if state.detail == _NOT_SHOWN:
+        return _NOT_SHOWN
     if state.pool is Pool.UNKNOWN:
         return f"The state of the pool is unknown: {detail}."
     if state.pool is not Pool.UP:
@@ -334,7 +348,4 @@ def sentence(evidence: Evidence, state: PoolState, *, tells_of_jobs: bool) -> st
     moment = f"as of {spoken(evidence.ends_at)}" if evidence.ends_at else "(no time is shown)"
     if tells_of_jobs or _sees_work(evidence):
         return f"The pool is up {moment}: {detail}."
-    return f"The workers are running {moment}: {detail}. No job is seen finishing."
-
-
-Standing = PoolState
+    return f"The workers are running {moment}: {detail}."

@@ -20,8 +20,8 @@ from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
 _MOST_EXITS = 12
 """Of one worker. More would run together."""
-_NEARBY_SECONDS = 600
-"""Earlier occurrences within this time are shown with the latest."""
+_LONGEST_WAIT_SHOWN = 3600
+_MOST_REPEATS = 60
 _QUIET_WINDOW_SECONDS = 300
 _MARGIN_SHARE = 0.25
 _SHORTEST_MARGIN_SECONDS = 5
@@ -112,7 +112,7 @@ class Chart:
 
 
 def chart(evidence: Evidence, answer: Answer) -> Chart | None:
-    """The stretch of time around the leading finding. None if nothing in it has a date."""
+    """The time from the first to the last repeat of the leading finding. None if nothing in it has a date."""
     processes = _processes(evidence, answer.program)
     window = _window(evidence, answer)
     if window is None:
@@ -133,7 +133,7 @@ def chart(evidence: Evidence, answer: Answer) -> Chart | None:
         leaves_out_jobs=evidence.jobs.is_shown and not shows_jobs,
     )
     has_lanes = any(lane.bars or lane.marks for lane in drawn.workers + drawn.jobs)
-    return drawn if has_lanes or drawn.finishes or drawn.waits else None
+    return drawn if has_lanes or len(drawn.finishes) > 1 or drawn.waits else None
 
 
 def _waits(evidence: Evidence) -> Iterator[Bar]:
@@ -150,7 +150,7 @@ def _waits(evidence: Evidence) -> Iterator[Bar]:
 def _widened(window: Window, waits: list[Bar]) -> Window:
     """So that the last finished jobs are seen before the wait. Of a very long wait, only the end."""
     first, last = min(bar.start for bar in waits), max(bar.end for bar in waits)
-    start = max(first - (last - first) * _MARGIN_SHARE, last - 6 * _NEARBY_SECONDS)
+    start = max(first - (last - first) * _MARGIN_SHARE, last - _LONGEST_WAIT_SHOWN)
     return Window(min(window.start, start), max(window.end, last))
 
 
@@ -181,8 +181,7 @@ def _window(evidence: Evidence, answer: Answer) -> Window | None:
     if not stretches:
         return Window(min(max(end - _QUIET_WINDOW_SECONDS, _first_stamp(evidence, end)), end - 1), end)
     last = stretches[-1].end
-    near = [one for one in stretches[-_MOST_EXITS:] if last - one.end <= _NEARBY_SECONDS]
-    first = min(one.start for one in near)
+    first = min(one.start for one in stretches[-_MOST_REPEATS:])
     margin = max((last - first) * _MARGIN_SHARE, _SHORTEST_MARGIN_SECONDS)
     return Window(first - margin / 2, max(min(last + 2 * margin, end), last + margin / 4))
 

@@ -6,15 +6,18 @@ from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Error, Fault, WorkerStopped
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited
+from bot.classifier.history.bursts import bursts
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
 
 
 def lost_backend(workload: Workload) -> Iterator[Cause]:
-    for error in _errors(workload, Fault.BACKEND):
+    for error, *others in bursts(_errors(workload, Fault.BACKEND)):
         who = f"artisan {error.command}" if error.command else "The application"
-        yield _cause(workload, error, f"{who} could not reach {error.about}{aside(error.detail)}", error.kind)
+        cause = _cause(workload, error, f"{who} could not reach {error.about}{aside(error.detail)}", error.kind)
+        cause.lines += [other.line for other in others]
+        yield cause
     for event in workload.events(WorkerStopped):
         if event.reason == "lost_connection":
             yield _cause(workload, event, "A worker lost its connection to Redis or the database", "")

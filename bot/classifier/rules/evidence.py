@@ -19,6 +19,7 @@ from bot.classifier.history.config import Config, Given
 from bot.classifier.history.listing import Listing
 from bot.classifier.history.processes import Process
 from bot.classifier.history.programs import across_hosts
+from bot.classifier.history.repeats import without_copies
 from bot.classifier.history.sources import read_all, unrecognised_replies
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.workload import Judged, Workload, split
@@ -30,7 +31,7 @@ class Evidence(Judged):
     def __init__(self, sources: Mapping[str, str], given: Given) -> None:
         readings = read_all(sources)
         self.unrecognised_replies = unrecognised_replies(list(sources.values()), readings)
-        attribution = Attribution(readings, given)
+        attribution = Attribution(without_copies(list(sources.values()), readings), given)
         self.hosts = attribution.hosts
         histories = attribution.histories()
         self.workloads = [workload for history in histories for workload in split(history)]

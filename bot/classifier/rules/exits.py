@@ -1,17 +1,21 @@
 """Exits that no other rule explains, and fatal errors with no exit in sight."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.application import Error, Fault
 from bot.classifier.events.processes import ManagerRestarted, State
+from bot.classifier.history.bursts import bursts
 from bot.classifier.history.processes import LOOP_LENGTH, SHORT_LIFE, Death
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.workload import Workload
+from bot.classifier.text.stamps import NO_TIME
 from bot.classifier.verdicts import Severity, Verdict
 
 _SEGFAULTS = ("SIGSEGV", "SIGBUS", "SIGABRT")
+_DEATHS_COMPARED = 10
 _STEADY = 60
 """A worker that has run for this many seconds got through its start."""
 _BOOTS_APART = 600
@@ -19,13 +23,29 @@ _BOOTS_APART = 600
 
 
 def remaining_exits(workload: Workload) -> Iterator[Cause]:
+    suspect = _open_at_each_death(workload)
     for death in workload.deaths:
         if not workload.verdict_of(death):
             cause = _explain(workload, death)
             workload.tie(cause, death, with_job=cause.verdict is not Verdict.PLANNED_RESTART)
-            if cause.job and cause.verdict in (Verdict.CRASH, Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT):
+            if suspect and not cause.job and _is_abrupt(death):
+                cause.job = suspect
+                cause.summary += f" {suspect} was running at each of the deaths."
+            elif cause.job and cause.verdict in (Verdict.CRASH, Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT):
                 cause.summary += f" It was running {cause.job}."
             yield cause
+
+
+def _is_abrupt(death: Death) -> bool:
+    return bool(death.line.at and death.exit.words) and death.exit.status != 0 and not death.asked
+
+
+def _open_at_each_death(workload: Workload) -> str | None:
+    """Where several jobs were open at one death, the only class that was started anew before each."""
+    times = [death.when for death in workload.unexplained() if _is_abrupt(death)][-_DEATHS_COMPARED:]
+    started = [{run.job for run in workload.jobs.open.between(*span)} for span in pairwise([NO_TIME, *times])]
+    common = set.intersection(*started) if len(started) > 1 else set()
+    return common.pop() if len(common) == 1 else None
 
 
 def _explain(workload: Workload, death: Death) -> Cause:
@@ -120,8 +140,8 @@ def fatal_errors(workload: Workload) -> Iterator[Cause]:
     if any(cause.verdict.severity is Severity.OUTAGE and not cause.is_over for cause in workload.causes):
         return
     about_workers = workload.jobs.is_shown or workload.config.workers() or workload.queue_programs
-    errors = _unclaimed_errors(workload)
-    for error in errors:
+    errors = bursts(_unclaimed_errors(workload))
+    for error, *others in errors:
         names_a_worker = error.in_worker or any(word in error.detail for word in ("horizon", "queue", "pcntl"))
         if error.command or not (about_workers or names_a_worker):
             who = f"artisan {error.command}" if error.command else "A PHP command"
@@ -135,7 +155,7 @@ def fatal_errors(workload: Workload) -> Iterator[Cause]:
             Verdict.CRASH,
             Confidence.LIKELY,
             f"A worker died of an error{aside(error.detail)}.",
-            [error.line],
+            [one.line for one in (error, *others)],
             job=error.job,
             kind="error",
             status=Status.ONGOING if goes_on else Status.UNPROVED,

@@ -48,15 +48,16 @@ def used_up_attempts(workload: Workload) -> Iterator[Cause]:
 
 
 def recorded_failures(workload: Workload) -> Iterator[Cause]:
-    seen: set[float] = set()
+    seen: dict[float, object] = {}
     # One failure may stand in laravel.log, failed_jobs and `queue:failed`. The most telling record comes first.
     for fault in (Fault.CLIENT_TIMEOUT, Fault.JOB_EXCEPTION, Fault.FAILED_ROW):
         for error in workload.errors(fault):
             run = workload.failure_at(error.line, error.job)
-            if run in workload.explained or (not run and error.line.at and error.when // 1 in seen):
-                continue
-            seen.add(error.when // 1)
-            yield _failure(error, run)
+            record = fault, error.line.output, error.line.read_by
+            is_repeat = not run and error.line.at and seen.get(error.when // 1, record) != record
+            if run not in workload.explained and not is_repeat:
+                seen[error.when // 1] = record
+                yield _failure(error, run)
     # `tail` often starts inside an old trace, which says nothing beside dated evidence.
     if not seen and not workload.causes and workload.ends_at is None:
         yield from (_failure(error, None) for error in workload.errors(Fault.CUT_TRACE)[-1:])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from bot.classifier.answer import Confidence
+from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Fault
 from bot.classifier.events.processes import GaveUp, SpawnFailed, State
 from bot.classifier.history.processes import SHORT_LIFE, Death, Process
@@ -14,6 +14,8 @@ from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
 _BOOT_STATUSES = (0, 1, 2, 126, 127, 203, 255)
 """PHP's own, a shell's for a command that cannot be run, and systemd's for the same."""
+_MOST_EARLIER = 50
+_LONGEST_SERIES = 600
 _STARTS_APART = 60
 """Failed starts that are further apart than this many seconds are not one series."""
 
@@ -23,6 +25,16 @@ def gave_up(workload: Workload) -> Iterator[Cause]:
     nameless = next((event for event in reversed(workload.events(SpawnFailed)) if not event.process), None)
     causes = [cause for process in workload.processes if (cause := _gave_up_on(workload, process, nameless))]
     yield from causes
+    for process in workload.processes:
+        for event in _times_given_up(process)[:-1]:
+            summary = f"{process.name.manager.name} gave up on {process.name.program}."
+            deaths = _failed_starts(
+                [death for death in process.deaths if 0 <= event.when - death.when <= _LONGEST_SERIES]
+            )
+            verdict, program = Verdict.SUPERVISOR_GAVE_UP, process.name.program
+            yield Cause(
+                verdict, Confidence.CONFIRMED, summary, [event.line], program, deaths=deaths, status=Status.OVER
+            )
     if nameless and not causes:
         over = any(process.start and process.start.when > nameless.when for process in workload.queue_processes)
         summary = f"The process manager could not start a program{aside(nameless.reason)}."
@@ -35,6 +47,16 @@ def gave_up(workload: Workload) -> Iterator[Cause]:
             status=status_of(is_over=over),
             jobless=True,
         )
+
+
+def _times_given_up(process: Process) -> list[GaveUp]:
+    """The latest few. Two lines may tell of one."""
+    told = [event for event in process.log if isinstance(event, GaveUp)]
+    return [
+        one
+        for one, after in zip(told, [*told[1:], None], strict=False)
+        if not after or after.when - one.when > _STARTS_APART
+    ][-_MOST_EARLIER:]
 
 
 def _gave_up_on(workload: Workload, process: Process, nameless: SpawnFailed | None) -> Cause | None:

@@ -89,7 +89,8 @@ def _loop(workload: Workload, process: Process, streak: list[Death], sibling: Pr
         return
     # Kills and memory stops also come to workers that finish jobs or are idle, which only their output rules out.
     may_work = not workload.jobs.is_shown and (
-        last.exit.status == exit_codes.MEMORY_LIMIT or (last.exit.killed and not workload.verdict_of(last))
+        (last.exit.status == exit_codes.MEMORY_LIMIT and not workload.under_horizon)
+        or (last.exit.killed and not workload.verdict_of(last))
     )
     why = aside(error.detail if error else workload.how_it_ended(last))
     yield Cause(
@@ -108,7 +109,7 @@ def _loop(workload: Workload, process: Process, streak: list[Death], sibling: Pr
 
 
 def _kind(workload: Workload, death: Death) -> str:
-    return "memory" if workload.verdict_of(death) is Verdict.OOM_KILL else ""
+    return "memory" if workload.verdict_of(death) in (Verdict.OOM_KILL, Verdict.WORKER_MEMORY_LIMIT) else ""
 
 
 def _has_ended(workload: Workload, process: Process, last: Death, sibling: Process | None) -> bool:

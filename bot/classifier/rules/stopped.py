@@ -14,8 +14,10 @@ _STOPPED = (State.STOPPED, State.EXITED, State.PAUSED)
 
 
 def stopped_workers(workload: Workload) -> Iterator[Cause]:
+    # Horizon reports no workers while its own program is out, which is no second finding.
+    is_explained = any(cause.looping for cause in workload.causes)
     for program in workload.programs:
-        if not program.is_orphaned:
+        if not program.is_orphaned and not (program.is_witness and is_explained):
             yield from filter(None, (_stopped(workload, process) for process in program.processes))
     search = workload.empty_search
     is_all_there_is = not any(one.shown_by for one in workload.queue_processes) and not workload.deaths

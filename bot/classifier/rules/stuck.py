@@ -55,8 +55,19 @@ def stuck_jobs(workload: Workload) -> Iterator[Cause]:
                 f"far past its {timeout} s timeout, and no worker exit is shown."
             )
         status = Status.ONGOING if all_held or verdict is Verdict.JOB_STUCK else Status.UNPROVED
+        many = f"{{count}} runs of {run.job} are far past their {timeout} s timeout, with no worker exit."
         kind = NO_WORK if all_held else ""
-        yield Cause(verdict, confidence, summary, run.lines, job=run.job, runs=[run], kind=kind, status=status)
+        yield Cause(
+            verdict,
+            confidence,
+            summary,
+            run.lines,
+            job=run.job,
+            runs=[run],
+            kind=kind,
+            status=status,
+            of_many=many if verdict is Verdict.JOB_STUCK else "",
+        )
 
 
 def _end_of_the_output(workload: Workload, end: float, last_row: float) -> float:

@@ -13,7 +13,7 @@ from bot.classifier.events.configuration import Command
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited, ProcessEvent, State
 from bot.classifier.events.watch import Traffic
-from bot.classifier.history.bursts import lead_of_the_burst
+from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.config import same_job
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
@@ -34,6 +34,7 @@ _ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
     Verdict.OOM_KILL: "killed for memory",
     Verdict.WORKER_MEMORY_LIMIT: "at the memory limit",
 }
+_LONGEST_BURST = 6
 _ERROR_TO_EXIT = 3
 """The seconds from a fatal error to the manager's line about the exit."""
 _ROW_TO_ENTRY = 2
@@ -83,7 +84,7 @@ class Judged(History):
         errors = dated.back_from(death.when + 1, death.when - _ERROR_TO_EXIT)
         if not errors and death.exit.status != 0:
             errors = undated.back_from(death.when, NO_TIME)
-        return lead_of_the_burst(errors)
+        return last_lead(reversed(list(islice(errors, _LONGEST_BURST))))
 
     @cached_property
     def _fatal_errors(self) -> tuple[Timeline[Error], Timeline[Error]]:
