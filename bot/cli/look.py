@@ -24,10 +24,10 @@ def look(context: click.Context, /, app: str, environment: str | None, **options
 
     Exits 0 with any answer, 2 if no server answered, and 3 if --open-ticket ends without a ticket.
     """
-    from bot.looks.taking import evidence_of, take_look
+    from bot.looks.taking import take_look
 
     section = _section(load_config(read_environment()), app, environment)
-    files = evidence_of(take_look(section))
+    files = [server.evidence for server in take_look(section)]
     context.invoke(check, files=files, app=section.app, environment=section.environment, **options)
 
 

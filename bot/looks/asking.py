@@ -1,21 +1,22 @@
 """A case asks for a look, and is given it as one more report."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sqlmodel import Session, col, delete, func, select
+from sqlmodel import Session, col, delete, select
 
 from bot.cases.jobs import reassess, show
+from bot.cases.news import Announcer
 from bot.cases.record import Judge, load_record
 from bot.cases.reports import Incoming, Origin, submit
 from bot.filing.rules import TicketKind
 from bot.filing.statement import Statement
-from bot.looks.tables import CaseLook, Look
-from bot.looks.taking import evidence_of
+from bot.looks.schedule import Sight
+from bot.looks.tables import CaseLook
 from bot.retry import RetryLater
-from bot.settings.config import App
+from bot.settings.config import Config
 from bot.store.outbox import Task, Work, enqueue
-from bot.store.tables import Case, Evidence, Report
+from bot.store.tables import Case, Evidence, NewsKind, Report
 
 WAITS_FOR = "the servers"
 _KEY = "look "
@@ -82,23 +83,40 @@ def _release(session: Session, wish: CaseLook, now: float) -> None:
     reassess(session, session.get_one(Case, wish.case_id), now)
 
 
-def as_report(app: App, look: Look, sent_at: float, *, wants_reply: bool = False, is_repeat: bool = False) -> Incoming:
+def as_report(sight: Sight) -> Incoming:
+    """It dates from the look, so a reused look never outranks what was reported after it."""
     # The settings say what was looked at. A staging server may well call itself production.
-    scope, files = Statement(app=app.app, environment=app.environment), evidence_of(look.servers)
-    key = f"{_KEY}{app.name} {look.ended_at}"
-    return Incoming(key, "", sent_at, scope, read_files=files, wants_reply=wants_reply, is_repeat=is_repeat)
+    scope = Statement(app=sight.app.app, environment=sight.app.environment)
+    files = [server.evidence for server in sight.servers]
+    return Incoming(f"{_KEY}{sight.app.name} {sight.ended_at}", "", sight.ended_at, scope, read_files=files)
 
 
-def give_look(session: Session, case: Case, app: App, look: Look, now: float, *, is_repeat: bool = False) -> CaseLook:
+def give_look(session: Session, case: Case, sight: Sight, now: float, *, is_repeat: bool = False) -> None:
     wish = session.get(CaseLook, case.id) or CaseLook(case_id=case.id)
     # A server that was silent earlier must not stand in the way of the all-clear for ever.
     earlier = select(Report.id).where(Report.case_id == case.id, col(Report.key).startswith(_KEY))
     session.exec(delete(Evidence).where(col(Evidence.report_id).in_(earlier), col(Evidence.problem).is_not(None)))
-    # Slack's clock may be ahead of ours, and a look answers all that was said before it.
-    last_said = session.exec(select(func.max(Report.sent_at)).where(Report.case_id == case.id)).one()
-    report = as_report(app, look, max(now, last_said + 0.001), wants_reply=wish.wants_reply, is_repeat=is_repeat)
+    report = replace(as_report(sight), wants_reply=wish.wants_reply, is_repeat=is_repeat)
     submit(session, Origin(case.origin, case.key), report, now)
     stop_waiting(session, wish, now)
-    wish.app, wish.looked_at = app.name, look.ended_at
+    wish.app, wish.looked_at, wish.showed = sight.app.name, sight.ended_at, sight.state
     session.add(wish)
-    return wish
+
+
+def give_to_waiting(session: Session, config: Config, sight: Sight, now: float) -> list[str]:
+    app = sight.app
+    waiting = [wish for wish in waiting_for(session, app.name) if wish.looked_at != sight.ended_at]
+    for wish in waiting:
+        case = session.get_one(Case, wish.case_id)
+        give_look(session, case, sight, now)
+        if sight.trouble:
+            continue
+        # A look from before the trouble cannot rule it out, so the next one follows.
+        later = session.exec(select(Report).where(Report.case_id == case.id, Report.sent_at > sight.ended_at))
+        wish.is_waiting = any(one.statement.reports_trouble for one in later) or (case.out_since or 0) > sight.ended_at
+        # Whoever asked may have no access to the servers, and nothing else would call anyone in.
+        owner = config.defaults_for(case.origin, None, app.app, app.environment).person
+        if owner and owner.slack_id and not sight.is_whole:
+            words = f"I could not look at every server of {app.name}, so someone with access must."
+            Announcer(session, now).say(case, NewsKind.SENTENCE, words, slot="look failed", member=owner.slack_id)
+    return [wish.case_id for wish in waiting]

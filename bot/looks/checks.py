@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from bot import collector
 from bot.checkup import Check
 from bot.looks.taking import Server, take_look
 from bot.settings.config import Config
@@ -42,4 +43,6 @@ def _check(subject: str, server: Server) -> Check:
     if server.problem:
         fix = next((fix for sign, fix in _FIXES.items() if re.search(sign, server.problem)), _TRY_IT)
         return Check(subject, server.problem, fix)
+    if server.collector_version != collector.version():
+        return Check(subject, "its collector is outdated: it is not this release's", _UPDATE)
     return Check(subject, "the collector ran")

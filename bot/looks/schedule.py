@@ -1,6 +1,7 @@
 """What in a look is news, given the looks before it. Pure."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -11,6 +12,8 @@ from bot.filing import risks
 from bot.filing.assessment import Assessment
 from bot.filing.repeats import incident_of
 from bot.filing.rules import has_ongoing_outage
+from bot.looks.taking import Server
+from bot.settings.config import App
 
 WELL = "well"
 _SILENCES_TO_TELL = 2
@@ -25,9 +28,15 @@ _RECENT = timedelta(hours=1)
 class Sight:
     """One look, judged by itself."""
 
+    app: App
+    servers: Sequence[Server]
+    started_at: float
+    ended_at: float
     assessment: Assessment
-    is_whole: bool
-    """Every server answered."""
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(server.problem for server in self.servers)
 
     @property
     def trouble(self) -> str:

@@ -5,8 +5,6 @@ from typing import Any
 from sqlalchemy import JSON, Double
 from sqlmodel import Field, SQLModel
 
-from bot.looks.taking import Server
-
 
 class Look(SQLModel, table=True):
     """Each look takes the place of the one before it."""
@@ -18,14 +16,11 @@ class Look(SQLModel, table=True):
     started_at: float = Field(default=0, sa_type=Double)
     ended_at: float = Field(default=0, sa_type=Double)
     results: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    """A `Server` for each command."""
     light: str | None = None
     """None until the look has been judged."""
     memory: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     """What the schedule remembers of earlier looks."""
-
-    @property
-    def servers(self) -> list[Server]:
-        return [Server(**result) for result in self.results]
 
 
 class CaseLook(SQLModel, table=True):

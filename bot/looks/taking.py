@@ -1,21 +1,17 @@
 """One look at an app: each server's evidence, read as a pasted file is, or the reason why there is none."""
 
-import io
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot import collector
 from bot.classifier import condense
-from bot.classifier.skimming import skim
 from bot.classifier.text.line import shorten
-from bot.intake import Source, Unreadable, clean_text, read_file
+from bot.intake import Source, Unreadable, clean_text
 from bot.looks.commands import Ran, run_all
 from bot.settings.config import App
 
-_FIRST_LINE = b"=== queue-triage collector ==="
-_LAST_LINE = re.compile(rb"^=== end of collector\b.*===\s*$", re.MULTILINE)
-_SERVER_LINE = re.compile(rb"^.*=== queue-triage server:.*$", re.MULTILINE)
+_FIRST_LINE = "=== queue-triage collector ==="
+_SERVER_LINE = re.compile(r"^.*=== queue-triage server:.*$", re.MULTILINE)
 _HOSTNAME = re.compile(r"^place host=([\w.-]{1,60})", re.MULTILINE)
 _LONGEST_ERROR = 300
 
@@ -27,14 +23,15 @@ class Server:
     name: str
     text: str = ""
     problem: str = ""
-    hostname: str = ""
-    """What it calls itself. That helps people to find it, and decides nothing."""
+    collector_version: str | None = None
 
     @property
     def evidence(self) -> Source | Unreadable:
         if self.problem:
             return Unreadable(self.name, f"The look failed. {self.problem}")
-        label = f"{self.name} ({self.hostname})" if self.hostname else self.name
+        # What the server calls itself helps people to find it, and decides nothing.
+        hostname = _HOSTNAME.search(self.text)
+        label = f"{self.name} ({hostname[1]})" if hostname else self.name
         return Source(label, self.text, False, len(self.text.encode()))
 
 
@@ -43,21 +40,13 @@ def take_look(app: App) -> list[Server]:
     return [_read(f"server-{number}", one) for number, one in enumerate(ran, start=1)]
 
 
-def evidence_of(servers: Sequence[Server]) -> list[Source | Unreadable]:
-    return [server.evidence for server in servers]
-
-
 def _read(name: str, ran: Ran) -> Server:
     # A login script may print a greeting first.
-    _, found, output = bytes(ran.output).partition(_FIRST_LINE)
-    if ran.fault or not _LAST_LINE.search(output):
-        return Server(name, problem=_problem(ran, has_started=bool(found)))
-    marked = f"=== queue-triage server: {name} ===\n".encode() + found + _SERVER_LINE.sub(b"", output)
-    [read] = read_file(name, io.BytesIO(marked), read_screenshot=lambda _: "", keep=condense, skim=skim)
-    if isinstance(read, Unreadable):
-        return Server(name, problem=read.reason)
-    hostname = _HOSTNAME.search(read.text)
-    return Server(name, read.text, hostname=hostname[1] if hostname else "")
+    _, first_line, rest = ran.output.decode(errors="replace").partition(_FIRST_LINE)
+    if ran.fault or not collector.is_whole(first_line + rest):
+        return Server(name, problem=_problem(ran, has_started=bool(first_line)))
+    marked = f"=== queue-triage server: {name} ===\n{first_line}{_SERVER_LINE.sub('', rest)}"
+    return Server(name, condense([clean_text(marked)]), collector_version=collector.version_in(rest))
 
 
 def _problem(ran: Ran, *, has_started: bool) -> str:

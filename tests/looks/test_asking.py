@@ -57,6 +57,17 @@ def test_ten_people_cause_one_look_and_a_minute_later_there_is_another(world, we
     assert web1.looks == 2
 
 
+@pytest.mark.parametrize("report", ["the workers are dead", evidence.UNDATED_OUTAGE])
+def test_a_reused_look_does_not_answer_trouble_that_came_after_it(world, web1, report):
+    world.report(COMPLAINT)
+    web1.shows(STOPPED)
+    later = world.report(report)
+    said = " ".join(reply.text for reply in world.replies(later))
+    assert not any(words in said for words in ("large_green_circle", "not a dead pool", "Recovered"))
+    world.wait(61)
+    assert (web1.looks, "pool down" in world.card(later).text) == (2, True)
+
+
 def test_look_again_sees_the_recovery_once_the_last_look_is_a_minute_old(world, web1):
     web1.shows(STOPPED)
     complaint = world.report(COMPLAINT)

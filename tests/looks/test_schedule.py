@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from tests.fakes.slack import DANA, LEE, SAM
-from tests.looks.servers import RUNNING, STOPPED, Server, deploy, restart, section
+from tests.looks.servers import RUNNING, STOPPED, Server, collected, deploy, restart, section
 from tests.world import wait_for
 
 
@@ -99,6 +99,15 @@ def test_resolving_does_not_hide_an_outage_that_goes_on(world, web1):
     world.press(world.root(), "Resolve", DANA)
     later(world, web1, 7, STOPPED)
     assert len(roots(world)) == 2
+
+
+def test_a_pasted_recovery_does_not_hide_an_outage_that_goes_on(world, web1):
+    later(world, web1, 6, STOPPED)
+    root = world.root()
+    world.follow_up(root, "=== queue-triage server: server-1 ===\n" + collected(world.database.now()))
+    assert "Recovered" in world.notices(root)[-1].text
+    later(world, web1, 7, STOPPED)
+    assert "pool down" in world.card(root).text
 
 
 def test_work_at_risk_opens_one_case(world, web1):
