@@ -25,6 +25,7 @@ from bot.tickets.connect import connect_trackers
 from tests.fakes import block_kit
 from tests.fakes.github import FakeGitHub
 from tests.fakes.jira import FakeJira
+from tests.fakes.pagerduty import FakePagerDuty
 from tests.fakes.slack import BOT, BOT_TOKEN, SAM, FakeSlack
 from tests.fakes.slack_people import People
 from tests.fakes.slack_transports import Http, Socket
@@ -46,6 +47,10 @@ def wait_for(condition, seconds=300):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def _waits_for_a_taker(job):
+    return job.task == Task.ESCALATE and not job.holder and job.due_at > time.time()
 
 
 class Serve:
@@ -75,12 +80,14 @@ class World(ExitStack):
         self.folder = folder
         self.slack = self.enter_context(FakeSlack())
         self.tracker = self.enter_context(TRACKERS[tracker]()) if tracker else None
+        self.pagerduty = self.enter_context(FakePagerDuty())
         self.environment = {
             **bare_environment(folder),
             "SLACK_BOT_TOKEN": BOT_TOKEN,
             "SLACK_API_URL": f"{self.slack.url}/api/",
             "PORT": "0",
             "DATABASE_URL": database_url or f"sqlite:///{folder}/cases.sqlite3",
+            **self.pagerduty.env(),
             **(self.tracker.env() if tracker else {}),
             **{name: str(value) for name, value in settings.items()},
         }
@@ -89,6 +96,7 @@ class World(ExitStack):
             self.environment["QUEUE_TRIAGE_CONFIG"] = str(folder / "triage.toml")
         self.seconds_ahead = 0
         self.database = Database(self.environment["DATABASE_URL"], lambda: time.time() + self.seconds_ahead)
+        self.slack.clock = self.database.now
         self.callback(self.database.close)
 
     @property
@@ -148,7 +156,9 @@ class World(ExitStack):
 
     def jobs(self):
         with self.database.reading() as session:
-            return [job for job in session.exec(select(Job)) if job.task not in RECURRING]
+            return [
+                job for job in session.exec(select(Job)) if job.task not in RECURRING and not _waits_for_a_taker(job)
+            ]
 
     def stored(self):
         with self.database.reading() as session:

@@ -10,7 +10,9 @@ from bot.cases.erasing import replace_snapshots
 from bot.cases.event_context import EventContext
 from bot.cases.jobs import show
 from bot.cases.lifecycle import CaseEvent
+from bot.cases.occurrences import note_occurrence
 from bot.cases.orders import GivenOrder, carry_out
+from bot.cases.planner import owner_of
 from bot.cases.rebuilding import rebuild_if_emptied
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
@@ -38,6 +40,8 @@ class Judgement:
     """The stale snapshots, by id, as they are without the text that was taken back."""
     orders: Sequence[GivenOrder] = ()
     fixes: Sequence[str] = ()
+    refusals: Sequence[str] = ()
+    """What to tell people who asked for what they may not."""
     is_elsewhere: Mapping[str, bool] = field(default_factory=dict)
     """By the id of each new report."""
 
@@ -60,6 +64,8 @@ def act(writer: StateWriter, case: Case, record: Record, judgement: Judgement, r
     context = _move(writer, record, EventContext(case, snapshot, before), judgement)
     for given in judgement.orders:
         carry_out(writer, case, given)
+    for words in judgement.refusals:
+        writer.announcer.say(case, NewsKind.SENTENCE, words)
     for report_id, is_elsewhere in judgement.is_elsewhere.items():
         session.get_one(Report, report_id).is_elsewhere = is_elsewhere
         if is_elsewhere:
@@ -95,8 +101,10 @@ def _move(writer: StateWriter, record: Record, context: EventContext, judgement:
     before = None if is_only_erasure or not record.acted else record.acted.assessment
     change = _change(writer, before, context, arrivals) if before else None
     is_back = change is CaseEvent.SAID_TO_BE_BACK or (change in _TROUBLE and case.state.has_ended)
-    is_worse = is_back or bool(before and is_turn_for_the_worse(before.answer, now.answer))
-    context = replace(context, is_worse=is_worse)
+    # A typed line may show how bad it is, but makes nothing worse.
+    is_worse = is_back or bool(before and arrivals.sources and is_turn_for_the_worse(before.answer, now.answer))
+    context = replace(context, is_worse=is_worse, is_handed_over=_is_handed_over(writer.session, record, context))
+    change = change or (CaseEvent.DETAILS if context.is_handed_over else None)
     if change is CaseEvent.SAID_TO_BE_BACK:
         context = replace(context, by="a new report of trouble", is_said_to_be_back=True)
     if change is CaseEvent.AGAIN and not case.is_alert:
@@ -119,12 +127,25 @@ def _move(writer: StateWriter, record: Record, context: EventContext, judgement:
         rebuild_if_emptied(writer, ticket)
 
     is_out = has_ongoing_outage(now.answer) or context.is_said_to_be_back
+    is_new = change in _TROUBLE and not is_out
     if change is CaseEvent.RECOVERY or (now.decision.is_dismissed and not case.ticket_id):
         case.out_since = case.out_at = None
     elif is_out and not is_only_erasure and (is_back or case.out_since is None):
         case.out_since = context.snapshot.as_of
         case.out_at = None if context.is_said_to_be_back else fingerprint_of(now).at
+        is_new = True
+    note_occurrence(writer.session, context, is_new=is_new or change is CaseEvent.ELSEWHERE)
     return context
+
+
+def _is_handed_over(session: Session, record: Record, context: EventContext) -> bool:
+    """A reply has named another owner than the incident had."""
+    owner, before = context.assessment.owner, context.before
+    if not (owner and before) or context.case.state.has_ended:
+        return False
+    named = [one.statement.owner or one.statement.volunteer for one in record.reports if one.is_new]
+    is_named = any(one and (one.slack_id or one.name) == (owner.slack_id or owner.name) for one in named)
+    return is_named and owner_of(session, context.case, before.assessment) not in {None, owner}
 
 
 def _change(
@@ -146,4 +167,5 @@ def _ask_for_another_press(session: Session, record: Record, context: EventConte
 
 def _mark_as_handled(session: Session, record: Record) -> None:
     handled = [report.id for report in record.reports if report.is_new]
-    session.exec(update(Report).where(col(Report.id).in_(handled)).values(is_new=False, order=None, wants_reply=False))
+    done = {"is_new": False, "order": None, "question": None, "wants_reply": False}
+    session.exec(update(Report).where(col(Report.id).in_(handled)).values(done))

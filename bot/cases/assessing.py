@@ -18,10 +18,11 @@ from bot.filing.forbidden_fixes import forbidden_fixes
 from bot.filing.rules import Status
 from bot.logs import log
 from bot.store.outbox import Work
-from bot.store.tables import Case, NewsKind, Order, Snapshot
+from bot.store.tables import Case, NewsKind, Order, Report, Snapshot
 
 _LARGEST_CODE_PASTE = 100_000
 _ATTEMPTS_BEFORE_SAYING_SO = 6
+_NOT_THEIRS = "People from another organisation cannot change the owner, the app or the environment here."
 _KEEPS_FAILING = (
     "I keep failing on this case, so take nothing here for an all-clear. What you sent is saved, and I go on trying. "
     "Whoever runs me will find case {} in my log."
@@ -69,7 +70,14 @@ class Assessor:
             one.id: judge.assess_again(record, one, has_ticket=events.decision_event(one.assessment) is CaseEvent.READY)
             for one in stale
         }
-        return Judgement(assessment, redone, orders, _forbidden_fixes(record, assessment), elsewhere)
+        refusals = [_NOT_THEIRS] * any(_is_refused(judge, one, assessment) for one in record.reports[1:] if one.is_new)
+        return Judgement(assessment, redone, orders, _forbidden_fixes(record, assessment), refusals, elsewhere)
+
+
+def _is_refused(judge: Judge, report: Report, assessment: Assessment) -> bool:
+    said, owner = report.statement, assessment.owner
+    hands_over = said.owner and owner and said.owner.slack_id != owner.slack_id
+    return bool(hands_over or said.app or said.environment) and judge.is_outsider(report)
 
 
 def _set_aside(judge: Judge, record: Record) -> dict[str, bool]:

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from sqlmodel import Session, col, delete, select, update
 
-from bot.cases.jobs import reassess, show_all_on
+from bot.cases.jobs import reassess, show, show_all_on
 from bot.cases.news import Announcer
 from bot.cases.steps import add_rewrite, add_step
 from bot.filing.assessment import Assessment
 from bot.filing.statement import Statement
 from bot.retry import RetryLater
 from bot.store.outbox import Task, Work, enqueue
-from bot.store.tables import Action, Case, Evidence, NewsKind, Report, Snapshot, Step, Ticket
+from bot.store.tables import Action, Case, Evidence, NewsKind, Occurrence, Report, Snapshot, Step, Ticket
 from bot.tickets.render import Templates
 
 
@@ -21,6 +21,7 @@ def erase_report(session: Session, case_id: str, key: str, now: float) -> None:
     if not report or report.is_void:
         return
     rows = session.exec(delete(Evidence).where(col(Evidence.report_id) == report.id))
+    replace_fix(session, report, "", now)
     report.statement, report.words, report.order, report.is_void = Statement(), "", None, True
     take_back(session, session.get_one(Case, case_id), report, now, had_evidence=bool(rows.rowcount))
 
@@ -30,6 +31,23 @@ def erase_file(session: Session, file_id: str, now: float) -> None:
     session.exec(delete(Evidence).where(col(Evidence.file_id) == file_id))
     for report in reports:
         take_back(session, session.get_one(Case, report.case_id), report, now, had_evidence=True)
+
+
+def replace_fix(session: Session, report: Report, fix: str, now: float) -> None:
+    """The ticket quotes it, and so may every later case of the same cause in its channel."""
+    if report.fix in {"", fix}:
+        return
+    report.fix = fix
+    for step in session.exec(select(Step).where(Step.fix_id == report.id)).all():
+        add_rewrite(session, session.get_one(Ticket, step.ticket_id), step, now)
+    for fixed in session.exec(select(Occurrence).where(Occurrence.fix_id == report.id)).all():
+        fixed.fix_id = report.id if fix else None
+        later = select(Occurrence.case_id).where(Occurrence.cause == fixed.cause, Occurrence.at >= fixed.at)
+        origin = session.get_one(Case, report.case_id).origin
+        for case in session.exec(select(Case).where(Case.origin == origin, col(Case.id).in_(later))).all():
+            case.erasures += 1
+            show(session, case, now)
+    enqueue(session, Task.WIPE, "all", now)
 
 
 def take_back(session: Session, case: Case, report: Report, now: float, *, had_evidence: bool) -> None:
@@ -72,6 +90,7 @@ def replace_snapshots(
         snapshot.assessment, snapshot.is_stale = assessment, False
     case.erasures += 1
     enqueue(session, Task.WIPE, "all", now)
+    enqueue(session, Task.REDRAW_HOMES, "all", now)
 
     was_sent = False
     for step in session.exec(select(Step).where(col(Step.snapshot_id).in_(changed))).all():

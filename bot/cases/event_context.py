@@ -16,6 +16,9 @@ class EventContext:
     before: Snapshot | None = None
     by: str | None = None
     """The name of whoever gave the order."""
+    fix_id: str | None = None
+    """Their report, if it says what fixed the trouble."""
+    is_handed_over: bool = False
     is_worse: bool = False
     is_said_to_be_back: bool = False
     target: str | None = None
@@ -30,9 +33,13 @@ class EventContext:
         corrected = replace(self.assessment, decision=replace(self.assessment.decision, status=status))
         self.case.assessment = self.snapshot.assessment = corrected
 
-    def time_since(self, reported_at: float | None, logged_at: str | None) -> str:
+    def seconds_since(self, reported_at: float | None, logged_at: str | None) -> float | None:
         """By the logs' clock where both ends are dated, and else by when the reports were sent."""
         ends_at = self.assessment.answer.ends_at
         if logged_at and ends_at and ends_at > logged_at:
-            return duration((datetime.fromisoformat(ends_at) - datetime.fromisoformat(logged_at)).total_seconds())
-        return duration(self.snapshot.as_of - reported_at) if reported_at is not None else ""
+            return (datetime.fromisoformat(ends_at) - datetime.fromisoformat(logged_at)).total_seconds()
+        return None if reported_at is None else self.snapshot.as_of - reported_at
+
+    def time_since(self, reported_at: float | None, logged_at: str | None) -> str:
+        seconds = self.seconds_since(reported_at, logged_at)
+        return "" if seconds is None else duration(seconds)

@@ -10,11 +10,12 @@ from typing import Any
 
 from sqlmodel import Session, col, func, select
 
+from bot.cases.past import distinct
 from bot.cases.view import CaseView, load_view, ticket_label
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
 from bot.filing.times import duration, moment
-from bot.store.tables import LIVE_TICKET, Case, CaseState, Ticket, TicketOrigin, TicketState
+from bot.store.tables import LIVE_TICKET, Case, CaseState, Occurrence, Ticket, TicketOrigin, TicketState
 
 DAY_SECONDS = 24 * 3600
 REPORT_DAYS = 7
@@ -38,13 +39,16 @@ class IncidentRow:
     """The latest of its cases, unless that has moved on to other trouble."""
     pool: Pool | None
     """How the pool stands on the ticket, which may have heard from other origins since."""
+    downtime: float = 0
+    """Seconds, over those of its outages that have ended."""
 
     def history(self) -> str:
         """Its line in a report, after its name."""
         times = "once" if self.count == 1 else f"{self.count} times"
         ending = f"{self.state} after {duration(self.seconds_to_resolve)}" if self.seconds_to_resolve else self.state
         seen = f"first {moment(self.first_seen)}, last {moment(self.last_seen)}"
-        return f"Seen {times}: {seen}. Owner: {self.owner or 'none'}. Ticket: {self.ticket or 'none'}, {ending}."
+        down = f" Down for {duration(self.downtime)}." if self.downtime else ""
+        return f"Seen {times}: {seen}.{down} Owner: {self.owner or 'none'}. Ticket: {self.ticket or 'none'}, {ending}."
 
 
 @dataclass(frozen=True)
@@ -118,13 +122,14 @@ def _ticket_row(session: Session, ticket: Ticket, origins: Collection[str] | Non
     first_seen = min(row.first_seen for row in seen)
     # The title may come from a channel that the reader is not in.
     may_see_title = len(seen) == len(everywhere)
+    outages = _outages(session, Occurrence.ticket_id == ticket.id, col(Case.origin).in_([row.origin for row in seen]))
     return IncidentRow(
         what=ticket.title if may_see_title else _name(assessment),
         state=ticket.state,
-        count=sum(row.reports for row in seen),
+        count=max(len(outages), sum(row.reports for row in seen)),
         first_seen=first_seen,
-        last_seen=max(row.last_seen for row in seen),
-        owner=ticket.assignee or _owner(assessment),
+        last_seen=max([*(row.last_seen for row in seen), *(one.at for one in outages)]),
+        owner=ticket.assignee or (view.owner.name if view and view.owner else None),
         ticket=ticket_label(ticket.key) if ticket.key else "not sent",
         ticket_url=ticket.url,
         seconds_to_resolve=max(1, ticket.moved_at - first_seen)
@@ -133,15 +138,17 @@ def _ticket_row(session: Session, ticket: Ticket, origins: Collection[str] | Non
         thread_url=case.link,
         latest=view,
         pool=ticket.pool,
+        downtime=sum(one.lasted or 0 for one in outages),
     )
 
 
 def _case_row(session: Session, case: Case) -> IncidentRow:
     is_resolved = case.state is CaseState.RESOLVED and case.ended_at
+    outages = _outages(session, Occurrence.case_id == case.id, col(Occurrence.ticket_id).is_(None))
     return IncidentRow(
         what=_name(case.assessment),
         state=case.state,
-        count=case.reports,
+        count=max(len(outages), case.reports),
         first_seen=case.reported_at,
         last_seen=case.updated_at,
         owner=_owner(case.assessment),
@@ -151,7 +158,12 @@ def _case_row(session: Session, case: Case) -> IncidentRow:
         thread_url=case.link,
         latest=load_view(session, case.id),
         pool=None,
+        downtime=sum(one.lasted or 0 for one in outages),
     )
+
+
+def _outages(session: Session, *conditions: Any) -> list[Occurrence]:
+    return distinct(session.exec(select(Occurrence).join(Case).where(col(Occurrence.is_outage), *conditions)))
 
 
 def _name(assessment: Assessment | None) -> str:

@@ -28,6 +28,7 @@ def recount(session: Session, case: Case, now: float) -> None:
 def show(session: Session, case: Case, due_at: float) -> None:
     if case.origin != COMMAND_LINE:
         enqueue(session, Task.SHOW_CASE, case.id, due_at, case.id)
+        enqueue(session, Task.ESCALATE, case.id, due_at, case.id)
 
 
 def cases_on(session: Session, ticket_id: str) -> list[Case]:

@@ -57,6 +57,8 @@ class CaseEffect(Enum):
     LEAVE_TICKET = auto()
     NOTE_MOVED_ON = auto()
     NOTE_SEPARATED = auto()
+    NOTE_FIX = auto()
+    """What fixed it was said only after the end."""
     WITHDRAW_REPORT = auto()
     REOPEN_TICKET = auto()
     ANNOUNCE_RECOVERY = auto()
@@ -123,6 +125,7 @@ CASE_MOVES: dict[CaseState, dict[CaseEvent, CaseMove]] = {
         CaseEvent.SEPARATE: (CaseState.ON_TICKET, (CaseEffect.LEAVE_TICKET, CaseEffect.OPEN_OWN_TICKET)),
         CaseEvent.SAID_TO_BE_BACK: (CaseState.ENDED, (CaseEffect.REOPEN_TICKET, TicketEvent.WORSE)),
         CaseEvent.RECOVERY: (CaseState.ENDED, (CaseEffect.ANNOUNCE_RECOVERY,)),
+        CaseEvent.RESOLVE: (CaseState.ENDED, (CaseEffect.NOTE_FIX,)),
         CaseEvent.REOPEN: (CaseState.ENDED, (CaseEffect.REOPEN_TICKET,)),
         CaseEvent.TICKET_REOPENED: (CaseState.ON_TICKET, (CaseEffect.ANNOUNCE_REOPENING,)),
     },

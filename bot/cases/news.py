@@ -7,6 +7,7 @@ from sqlmodel import Session, select
 from bot.cases.jobs import show
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
+from bot.filing.repeats import may_be_production
 from bot.filing.rules import Status
 from bot.store.ids import new_id
 from bot.store.outbox import Work
@@ -31,11 +32,19 @@ class Announcer:
         slot: str | None = None,
         member: str | None = None,
         snapshot: Snapshot | None = None,
+        reply_to: str | None = None,
     ) -> bool:
         """News with a slot is said once in a case's life. False if it has been said."""
         if slot and self.has_said(case, slot):
             return False
-        news = News(case_id=case.id, slot=slot or f"{kind} {new_id()}", kind=kind, member=member, detail=detail)
+        news = News(
+            case_id=case.id,
+            slot=slot or f"{kind} {new_id()}",
+            kind=kind,
+            member=member,
+            detail=detail,
+            reply_to=reply_to,
+        )
         if snapshot:
             news.snapshot_id, snapshot.is_used = snapshot.id, True
         self.session.add(news)
@@ -52,7 +61,7 @@ class Announcer:
 
     def tell_owner(self, case: Case, snapshot: Snapshot, owner: Owner | None, *, is_worse: bool) -> None:
         """Once that they are the owner, and after that only when it gets worse."""
-        if self.has_spoken(case, NewsKind.OWNER, NewsKind.WORSE):
+        if self.has_spoken(case, NewsKind.OWNER, NewsKind.WORSE, NewsKind.HANDED_OVER):
             return
         member = owner.slack_id if owner else None
         detail = NewsKind.WORSE if is_worse else ""
@@ -76,7 +85,7 @@ def remind(work: Work) -> None:
     with work.writing() as session:
         case = session.get_one(Case, work.job.subject)
         snapshot = session.get(Snapshot, case.acted_id) if case.acted_id else None
-        if snapshot and is_down_and_refused(case, snapshot.assessment):
+        if snapshot and is_down_and_refused(case, snapshot.assessment) and may_be_production(snapshot.assessment.scope):
             owner = snapshot.assessment.owner
             member = (owner.slack_id if owner else None) or (None if case.is_alert else case.reporter)
             announcer = Announcer(session, work.database.now())

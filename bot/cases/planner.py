@@ -10,9 +10,10 @@ from bot.filing.assessment import Assessment
 from bot.filing.repeats import fingerprint_of, incident_of, may_join
 from bot.filing.scope import Scope
 from bot.settings.config import Config, Defaults
-from bot.store.tables import LIVE_TICKET, Case, Evidence, Report, Ticket, TicketLine, TicketOrigin
+from bot.store.tables import LIVE_TICKET, Case, Evidence, Report, Snapshot, Ticket, TicketLine, TicketOrigin
 from bot.tickets.connect import Trackers
 from bot.tickets.render import Templates
+from bot.values import Owner
 
 # A closed ticket is only linked to, or spares a report of what it already holds. The latest few are enough for that.
 _CLOSED_CANDIDATES = 10
@@ -78,6 +79,14 @@ def find_ticket(
         if may_join(scope, ticket.scope, shares_origin=bool(has_origin), shares_line=has_others_line):
             return ticket
     return None
+
+
+def owner_of(session: Session, case: Case, assessment: Assessment) -> Owner | None:
+    """A report that only joined does not take the ticket from its owner, unless it names another."""
+    ticket = session.get(Ticket, case.ticket_id) if case.ticket_id else None
+    ids = (ticket.handed_over_id, ticket.lead_id if case.joined_because else None) if ticket else (None, None)
+    handed_over, lead = (session.get_one(Snapshot, one).assessment.owner if one else None for one in ids)
+    return handed_over or assessment.said.owner or lead or assessment.owner
 
 
 def is_reported_out_after(session: Session, case: Case, moment: float) -> bool:

@@ -5,7 +5,7 @@ from bot.cases.steps import create_step
 from bot.cases.ticket_work import TicketWork
 from bot.cases.writer import StateWriter
 from bot.classifier.verdicts import Files
-from bot.filing.risks import leading_risk
+from bot.filing.rules import leading_risk
 from bot.store.tables import Case, Snapshot, Ticket
 
 

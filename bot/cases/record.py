@@ -1,5 +1,6 @@
 """Everything that a case holds, loaded once, and its assessment at any moment."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
@@ -120,7 +121,9 @@ class Judge:
             # Another organisation's log lines count as evidence, but do not say where the trouble is.
             assessment = replace(assessment, scope=triage(ours, statements, self.config, background).scope)
         words = next((report.words for report in reports if report.author == case.reporter and report.words), "")
-        return replace(assessment, reporter=None if case.is_alert else self.name_of(case.reporter), words=words)
+        return replace(
+            assessment, reporter=None if case.is_alert else self.name_of(case.reporter), words=self.with_names(words)
+        )
 
     def is_outsider(self, report: Report) -> bool:
         return bool(report.author or report.team) and self.directory.is_outsider(report.author, report.team)
@@ -128,6 +131,10 @@ class Judge:
     def name_of(self, member: str) -> str | None:
         person = self.directory.look_up(Owner.in_slack(member)) if member else None
         return person.name if person else None
+
+    def with_names(self, words: str) -> str:
+        """A mention arrives as the member's ID, which means nothing to a reader."""
+        return re.sub(r"(?<=@)[UW][A-Z0-9]{2,}\b", lambda found: self.name_of(found[0]) or found[0], words)
 
     def _statements(self, record: Record, reports: Sequence[Report]) -> list[Statement]:
         in_files: dict[str, list[Statement]] = {}

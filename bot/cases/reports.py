@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from sqlmodel import Session, col, select
 
 from bot.cases import evidence
-from bot.cases.erasing import take_back, work_out_again
+from bot.cases.erasing import replace_fix, take_back, work_out_again
 from bot.cases.evidence import Attachment as Attachment
 from bot.cases.jobs import reassess, recount
 from bot.cases.steps import add_rewrite, retry_ticket
 from bot.classifier import condense
 from bot.filing.own_words import own_words
+from bot.filing.questions import Question
 from bot.filing.statement import Statement
 from bot.intake import Source, Unreadable
 from bot.store.tables import Action, Case, Evidence, Report, Step, Ticket
@@ -47,6 +48,9 @@ class Incoming:
     reads_thread: bool = False
     read_files: Sequence[Source | Unreadable] = ()
     order: Order | None = None
+    fix: str = ""
+    question: Question | None = None
+    reply_to: str | None = None
     wants_reply: bool = False
     is_repeat: bool = False
     """One more alert of the kind that started the case."""
@@ -83,7 +87,8 @@ def submit(session: Session, origin: Origin, incoming: Incoming, now: float) -> 
     report = report or _add_report(session, case, incoming)
     if is_new_version and not report.is_void:
         report.statement, report.edited_at = incoming.statement, incoming.edited_at
-        report.words = incoming.words
+        # A ticket quotes these as the report, which an order or a later question is not.
+        report.words = "" if known and (incoming.order or incoming.question) else incoming.words
         session.flush()
         evidence.add_text(session, report, incoming.kept, incoming.read_files, now)
         if incoming.reads_thread:
@@ -160,6 +165,9 @@ def _add_report(session: Session, case: Case, incoming: Incoming) -> Report:
         team=incoming.team,
         statement=Statement(),
         order=incoming.order,
+        fix=incoming.fix if incoming.order else "",
+        question=incoming.question,
+        reply_to=incoming.reply_to,
         wants_reply=incoming.wants_reply,
         is_void=incoming.is_only_counted,
         sent_at=incoming.sent_at,
@@ -184,6 +192,7 @@ def _take_edit(session: Session, case: Case, report: Report, incoming: Incoming,
         take_back(session, case, report, now, had_evidence=has_lost_text and not has_expired)
     elif has_other_values:
         work_out_again(session, case, report, now)
+    replace_fix(session, report, incoming.fix, now)
     for row in gone:
         session.delete(row)
     if incoming.statement.reports_trouble and not report.statement.reports_trouble:

@@ -2,12 +2,13 @@
 
 from sqlmodel import Session, col, func, select
 
+from bot.cases.past import load_past
 from bot.cases.ticket_work import TALLY
 from bot.cases.view import ticket_label
 from bot.filing.changes import changes_between
 from bot.filing.times import moment
 from bot.retry import RetryLater
-from bot.store.tables import Action, Case, Snapshot, Step, Ticket, TicketOrigin
+from bot.store.tables import Action, Case, Report, Snapshot, Step, Ticket, TicketOrigin
 from bot.tickets.render import Templates
 
 DUPLICATE = "twin"
@@ -30,7 +31,13 @@ def text_of(session: Session, templates: Templates, ticket: Ticket, step: Step) 
         return templates.ticket(assessment, link, follows.url if follows else None)
     changes = changes_between(current(session, step.before_id).assessment, assessment) if step.before_id else []
     values = _tally(session, ticket) if step.template == TALLY else {"changes": changes, "detail": step.detail}
-    return templates.comment(step.template or "", assessment, thread_url=link, **values)
+    fix = session.get_one(Report, step.fix_id).fix if step.fix_id else ""
+    recurrence = (
+        load_past(session, step.case_id or "").recurrence
+        if step.action is Action.UPDATE or step.template == TALLY
+        else ""
+    )
+    return templates.comment(step.template or "", assessment, thread_url=link, fix=fix, recurrence=recurrence, **values)
 
 
 def current(session: Session, snapshot_id: str) -> Snapshot:

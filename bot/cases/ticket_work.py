@@ -14,7 +14,6 @@ from bot.filing.repeats import fingerprint_of
 from bot.filing.rules import OUT_OF_WORKERS, TicketKind, has_ongoing_outage
 from bot.filing.scope import differ
 from bot.store.tables import Action, Snapshot, Step, StepState, Ticket
-from bot.values import Owner
 
 TALLY = "repeat"
 """The template of the one comment that counts repeats."""
@@ -47,11 +46,6 @@ class TicketWork:
         if create := create_step(self.session, self.ticket.id):
             create.case_id = self.context.case.id
         self._rewrite_body()
-
-    def owner(self) -> Owner | None:
-        """A report that only joined does not take the ticket from its owner, unless it names another."""
-        assessment = self.context.assessment
-        return assessment.said.owner or self._lead().owner or assessment.owner
 
     def carry_out(self, effect: TicketEffect) -> None:
         ticket, by = self.ticket, self.context.by or ""
@@ -140,8 +134,11 @@ class TicketWork:
         return (lead or self.context.snapshot).assessment
 
     def _follow_the_owner(self) -> None:
-        before, assessment = self.context.before, self.context.assessment
-        if before and before.assessment.owner != assessment.owner and not self.context.case.joined_because:
+        context = self.context
+        if context.is_handed_over:
+            self.ticket.handed_over_id = self._used(context.snapshot)
+        has_changed = context.before and context.before.assessment.owner != context.assessment.owner
+        if context.is_handed_over or (has_changed and not (context.case.joined_because or self.ticket.handed_over_id)):
             self._assign()
 
     def _assign(self) -> None:
@@ -170,7 +167,7 @@ class TicketWork:
         if action in {Action.CREATE, Action.CHECK, Action.UPDATE} or template == "update":
             step.evidence_at = fingerprint_of(context.assessment).at
         if template:
-            step.snapshot_id = self._used(context.snapshot)
+            step.snapshot_id, step.fix_id = self._used(context.snapshot), context.fix_id
         if template == "update" and context.before:
             step.before_id = self._used(context.before)
         add_step(self.session, self.ticket, step, self.now)

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
+from bot.cases.planner import owner_of
 from bot.filing.assessment import Assessment
 from bot.filing.times import moment
 from bot.store.tables import Action, Case, Evidence, News, Snapshot, Step, StepState, Ticket
 from bot.store.tables import CaseState as CaseState
 from bot.store.tables import NewsKind as NewsKind
 from bot.store.tables import TicketState as TicketState
+from bot.values import Owner
 
 CONCERNS_EVERY_CASE = frozenset({Action.CREATE, Action.CLOSE, Action.REOPEN})
 
@@ -84,7 +86,10 @@ class CaseView:
     reading: Sequence[str] = ()
     unreadable: Sequence[UnreadFile] = ()
     has_screenshots: bool = False
+    evidence_at: float | None = None
+    """When the latest evidence came."""
     ticket: TicketView | None = None
+    owner: Owner | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -100,6 +105,7 @@ class NewsView:
     detail: str
     assessment: Assessment | None
     is_stale: bool
+    reply_to: str | None = None
 
 
 def ticket_label(key: str) -> str:
@@ -111,6 +117,7 @@ def load_view(session: Session, case_id: str) -> CaseView:
     is_of_note = col(Evidence.size).is_(None) | col(Evidence.is_screenshot)
     files = select(Evidence).where(Evidence.case_id == case_id, is_of_note, ~col(Evidence.is_expired))
     rows = session.exec(files.order_by(col(Evidence.saved_at), col(Evidence.position), col(Evidence.member))).all()
+    latest = select(func.max(Evidence.saved_at))
     return CaseView(
         id=case.id,
         state=case.state,
@@ -127,6 +134,8 @@ def load_view(session: Session, case_id: str) -> CaseView:
         reading=[row.name for row in rows if row.is_waiting],
         unreadable=[UnreadFile(row.name, row.problem, row.report_id, row.can_retry) for row in rows if row.problem],
         has_screenshots=any(row.is_screenshot for row in rows),
+        owner=owner_of(session, case, case.assessment) if case.assessment else None,
+        evidence_at=session.exec(latest.where(Evidence.case_id == case_id, col(Evidence.size) > 0)).one(),
         ticket=view_ticket(session, session.get_one(Ticket, case.ticket_id), case) if case.ticket_id else None,
     )
 
@@ -144,7 +153,7 @@ def news_after(session: Session, case_id: str, last_seen: int) -> list[NewsView]
 
 def _view_news(news: News, snapshot: Snapshot | None) -> NewsView:
     assessment, is_stale = (snapshot.assessment, snapshot.is_stale) if snapshot else (None, False)
-    return NewsView(news.id or 0, news.slot, news.kind, news.member, news.detail, assessment, is_stale)
+    return NewsView(news.id or 0, news.slot, news.kind, news.member, news.detail, assessment, is_stale, news.reply_to)
 
 
 def view_ticket(session: Session, ticket: Ticket, case: Case) -> TicketView:

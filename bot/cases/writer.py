@@ -9,7 +9,8 @@ from bot.cases.event_context import EventContext
 from bot.cases.jobs import cases_on, outages_waiting_in, reassess, show, show_all_on
 from bot.cases.lifecycle import CaseEffect, CaseEvent, TicketEffect, TicketEvent, move_case, move_ticket
 from bot.cases.news import Announcer
-from bot.cases.planner import TicketPlanner
+from bot.cases.occurrences import end_outages, forget_the_end
+from bot.cases.planner import TicketPlanner, owner_of
 from bot.cases.steps import unfinished_steps
 from bot.cases.ticket_work import TicketWork
 from bot.filing.repeats import incident_of
@@ -89,6 +90,12 @@ class StateWriter:
         if ticket.state is not before:
             ticket.moved_at, ticket.ended_by = self.now, context.by if context and not ticket.state.is_live else None
             show_all_on(self.session, ticket.id, self.now)
+            if context and event is TicketEvent.RECOVERY:
+                ids, lasted = (
+                    [one.id for one in cases_on(self.session, ticket.id)],
+                    context.seconds_since(ticket.out_since, ticket.out_at),
+                )
+                end_outages(self.session, ids, context.snapshot.as_of, lasted)
         for effect in effects:
             self._ticket_effect(effect, ticket, context)
 
@@ -102,11 +109,16 @@ class StateWriter:
             case CaseEffect.ANNOUNCE_RECOVERY:
                 lasted = context.time_since(case.out_since, case.out_at)
                 self.announcer.say(case, NewsKind.RECOVERED, lasted, snapshot=context.snapshot)
+                end_outages(
+                    self.session, [case.id], context.snapshot.as_of, context.seconds_since(case.out_since, case.out_at)
+                )
             case CaseEffect.ANNOUNCE_END:
                 case.ended_at, case.ended_by = self.now, context.by
+                end_outages(self.session, [case.id], self.now)
                 if context.by:
                     self.announcer.say(case, NewsKind.RESOLVED, context.by)
             case CaseEffect.ANNOUNCE_REOPENING:
+                forget_the_end(self.session, case)
                 case.ended_at = case.ended_by = None
                 self.announcer.say(case, NewsKind.REOPENED, context.by or "")
             case CaseEffect.ASSESS_AGAIN:
@@ -130,6 +142,8 @@ class StateWriter:
             case CaseEffect.NOTE_SEPARATED:
                 planner.uncount_report(self.session, ticket, case)
                 work.comment("separated")
+            case CaseEffect.NOTE_FIX if context.fix_id:
+                work.comment("fix", context.by or "")
             case CaseEffect.WITHDRAW_REPORT:
                 work.comment("withdrawn")
                 if not self.is_shared(ticket, case):
@@ -149,7 +163,7 @@ class StateWriter:
             case TicketEffect.REFILE_MISSED_CASES:
                 self._refile_missed_cases(ticket)
             case TicketEffect.TELL_OWNER if context:
-                owner = self._work(ticket, context).owner()
+                owner = owner_of(self.session, context.case, context.assessment)
                 self.announcer.tell_owner(context.case, context.snapshot, owner, is_worse=True)
             case _ if context:
                 self._work(ticket, context).carry_out(effect)

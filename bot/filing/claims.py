@@ -69,12 +69,16 @@ _SAME_SUBJECT = regex(
     r"^(?:(?:but|and|yet|then|now|so|just|still) )*"
     r"(?:it |they |(?=(?:is|are|do|does|did|will|can|has|have|not|never|keeps?) ))"
 )
+# "The worker died, is that bad?" asks for a diagnosis, and files nothing.
+_ASKS_IF_IT_IS_BAD = regex(r"(?i)\bis (?:that|this|it) (?:bad|normal|expected|ok|okay|serious|a problem)\b")
 _CLAIM = regex(rf"\b(?:{'|'.join(CLAIMS.values())})\b")
 
 
 def claims_dead_pool(text: str) -> bool | None:
     """True for a claim, False for a denial, and None for a question or for silence. The last word stands."""
     claim = None
+    if _ASKS_IF_IT_IS_BAD.search(text):
+        return None
     for words in _statements(text):
         if any(_is_meant(found) for found in _CLAIM.finditer(words)):
             claim = not _DENIAL.search(words)

@@ -29,6 +29,8 @@ _BREAK = regex(
     r"[!,;()]|\.(?!\w)|(?<=\?)| - "
     r"| (?=(?:but|yet|why|what|who|can (?:you|some\w+|any\w+|we|i)|any(?:one| ideas?)|help) )"
 )
+_NOT_STATED = regex(r"(?i)\b(?:if|whether|unless|maybe|default|thought|suppose|not)\b[^,;.]*$")
+_LOOK_BEHIND = 60
 _QUESTION = regex(
     r"^(?:(?:hey|hi|so|but|and) )?(?:why |how )?(?:is|are|was|were|has|have|did|does|do|can|could|should|would)\b"
     r"(?! not| been| no )|^(?:what|how)\b|\?$"
@@ -42,6 +44,11 @@ class Clause(NamedTuple):
 
 def is_log_line(line: str) -> bool:
     return bool(_LOG_LINE.search(line))
+
+
+def is_supposed(before: str) -> bool:
+    """Whether the words before a statement make it a guess or a condition."""
+    return bool(_NOT_STATED.search(before[-_LOOK_BEHIND:]))
 
 
 def clauses(text: str) -> Iterator[Clause]:

@@ -3,8 +3,9 @@
 Resolving closes a ticket, so any doubt in the message counts against it.
 """
 
+from bot.classifier.text.line import shorten
 from bot.filing.claims import RECOVERY, claims_dead_pool
-from bot.filing.clauses import clauses
+from bot.filing.clauses import clauses, is_log_line
 from bot.lazy_regex import regex
 
 _IT = r"(?:this|it|that|everything|(?:the |this )?(?:incident|issue|problem|outage|ticket|case))(?: one)?"
@@ -21,6 +22,9 @@ _RESOLVED = regex(
     rf"|{_IT} can be (?:closed|resolved)"
     rf"){_AFTER}"
 )
+_ONLY_OVER = regex(rf"(?:(?:{_IT}|{_OVER}|resolve|close|mark|as|is|was|has been|all|now|ok|yes|please|thanks|thx)\W*)+")
+_MOST_LINES_OF_A_FIX = 3
+_LONGEST_FIX = 400
 _MENDED_SOMETHING = regex(rf"{_BEFORE}(?:(?:i|we) (?:have |just )*)?fixed (?:the|a|our) ")
 _DOUBT = regex(
     r"\b(?:still|yet|but|except|maybe|hopefully|probably|think|partly|partially|mostly|almost|for now|temporar\w+|"
@@ -66,3 +70,11 @@ def says_reopen(text: str) -> bool:
         or (_NOT_OVER.fullmatch(one.words) and not one.is_question)
         for one in clauses(text)
     )
+
+
+def fix_in(text: str) -> str:
+    """A resolving message as its person's words on the fix. Empty if it says no more than that it is over."""
+    lines = [line for line in text.splitlines() if line.strip() and not is_log_line(line)][:_MOST_LINES_OF_A_FIX]
+    if all(_ONLY_OVER.fullmatch(one.words) for one in clauses("\n".join(lines))):
+        return ""
+    return shorten(" ".join(" ".join(lines).split()), _LONGEST_FIX)

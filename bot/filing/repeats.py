@@ -7,10 +7,10 @@ from typing import NamedTuple
 from bot.classifier.answer import Citation
 from bot.classifier.verdicts import JOB_TIMEOUTS, Severity, Verdict
 from bot.filing.assessment import Assessment
-from bot.filing.risks import leading_risk
-from bot.filing.rules import TicketKind, programs_out
+from bot.filing.rules import TicketKind, leading_risk, programs_out
 from bot.filing.scope import Scope
 from bot.lazy_regex import regex
+from bot.values import parse_scope_name
 
 PRODUCTION = "production"
 
@@ -69,6 +69,12 @@ def may_join(ours: Scope, theirs: Scope, *, shares_origin: bool, shares_line: bo
 def may_be_apart(ours: Scope, theirs: Scope) -> bool:
     """Whoever names no environment usually means production."""
     return ours.differs_from(theirs) or (ours.environment or PRODUCTION) != (theirs.environment or PRODUCTION)
+
+
+def may_be_production(scope: Scope) -> bool:
+    """An unknown environment may be, and so may "prod-eu", but "pre-prod" is not."""
+    words = {parse_scope_name(word) for word in re.findall(r"[^\W\d_]+", scope.environment or PRODUCTION)}
+    return PRODUCTION in words and not words & {"pre", "non"}
 
 
 def is_dated(cited: Citation) -> bool:

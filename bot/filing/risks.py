@@ -1,6 +1,4 @@
-"""The warnings which show that work is at risk now. Each opens a ticket where no finding does."""
-
-from bot.classifier.answer import Answer, ConfigWarning
+"""How a ticket is titled for each warning which shows that work is at risk now."""
 
 HEADINGS = {
     "LOG_NOT_WRITABLE": "The log cannot be written",
@@ -14,8 +12,3 @@ HEADINGS = {
     "QUEUE_SHARED_WITH_ANOTHER_APP": "Another app takes the jobs",
     "STALE_JOB_LOCK": "Stale job lock",
 }
-"""How each one's ticket is titled."""
-
-
-def leading_risk(answer: Answer) -> ConfigWarning | None:
-    return next((warning for warning in answer.warnings if warning.id in HEADINGS), None)

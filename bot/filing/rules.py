@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.classifier.answer import Answer, Pool
+from bot.classifier.answer import Answer, ConfigWarning, Pool
+from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.verdicts import Files, Severity, Verdict
-from bot.filing.risks import leading_risk
 from bot.filing.scope import differ
 from bot.filing.statement import Overrule, Statement
 
@@ -105,6 +105,11 @@ def has_ongoing_outage(answer: Answer) -> bool:
         finding.verdict.severity is Severity.OUTAGE and not finding.is_over and finding.program not in others
         for finding in answer.findings
     )
+
+
+def leading_risk(answer: Answer) -> ConfigWarning | None:
+    """The first warning which shows that work is at risk now."""
+    return next((warning for warning in answer.warnings if warning.id in WORK_AT_RISK), None)
 
 
 def _explains_an_exit(answer: Answer) -> bool:

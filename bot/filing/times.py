@@ -7,6 +7,11 @@ def moment(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def day(seconds: float) -> str:
+    date = datetime.fromtimestamp(seconds, UTC)
+    return f"{date.day} {date:%B}"
+
+
 def duration(seconds: float) -> str:
     minutes = round(seconds / 60)
     if seconds < 60:

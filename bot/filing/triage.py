@@ -1,10 +1,12 @@
 """The one way from evidence to an assessment, for Slack, `check` and `probe` alike."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.classifier import classify
 from bot.classifier.answer import FOUR_LINES, TYPED, Answer, Fact, NextStep
+from bot.classifier.report.usual_causes import with_usual_causes
 from bot.filing.assessment import SETTINGS, Assessment
 from bot.filing.caveats import caveat_for
 from bot.filing.evidence import Piece, named_apart, texts_of
@@ -36,6 +38,7 @@ def triage(
     """Both evidence and statements come in their order of arrival."""
     pieces, said = named_apart(evidence), merge(statements)
     answer = _answer(texts_of(pieces), said, config, background.channel)
+    answer = with_usual_causes(answer, texts_of(pieces), config.own_symptoms)
     if earlier := background.earlier:
         newer = {piece.name for piece in pieces if piece.text and (piece.sent_at or 0) > earlier.as_of}
         answer = carry_over(earlier.answer, answer, newer)
@@ -79,8 +82,11 @@ def _with_owner(answer: Answer, owner: Fact | None) -> Answer:
 def _without_all_clear(answer: Answer, pieces: Sequence[Piece]) -> Answer:
     if not answer.all_clear:
         return answer
-    if any(piece.is_unread for piece in pieces):
-        step = NextStep("Take away what I could not read, and send its text in its place.", "")
+    unread = [piece.name for piece in pieces if piece.is_unread]
+    if any(re.match(r"server-\d", name) for name in unread):
+        step = NextStep("Press Look again once every server answers.", "")
+    elif unread:
+        step = NextStep("Send again, as text, what I could not read, and delete any file that failed.", "")
     else:
         step = NextStep("Run the collector now, and send its output.", "queue-triage collector", is_collector=True)
     return replace(answer, all_clear=False, idle=False, next_step=step)

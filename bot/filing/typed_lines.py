@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.classifier import holds_evidence
 from bot.filing.claims import claims_dead_pool
-from bot.filing.clauses import is_log_line
+from bot.filing.clauses import is_log_line, is_supposed
 from bot.filing.orders import reports_trouble
 from bot.filing.owners import DECORATION, owner_after_key, owner_in_sentence
 from bot.filing.scope_words import spoken_environment, take_typed_scope
@@ -38,11 +38,13 @@ _HAS_TIMEOUT = regex(
     r"(?= ?(?:$|[,;.]|and ))",
     re.IGNORECASE,
 )
-_NOT_STATED = regex(r"\b(?:if|whether|unless|maybe|default|thought|suppose|not)\b[^,;.]*$", re.IGNORECASE)
 # What may follow a value. Anything else may change its meaning, as in "60 * 5" or "3 times today".
-_ASIDE = regex(r"$|[(#–—]|- |(?:from|in|on|as|i|and|but|the|by|for|according|thanks|btw)\b", re.IGNORECASE)
+_ASIDE = regex(
+    r"$|[(#–—]|- |(?:from|in|on|as|i|and|but|the|by|for|according|thanks|btw|so|which|now|here|there|because|though|"
+    r"too|if|afaik|iirc|fyi|with|since|while)\b",
+    re.IGNORECASE,
+)
 _LONGEST_VALUE = 200
-_LOOK_BEHIND = 60
 
 
 def read_message(text: str, author: Owner | None = None) -> tuple[Statement, str]:
@@ -123,7 +125,7 @@ def _timeouts_in_sentence(line: str) -> dict[str, object]:
 
 
 def _is_supposed(found: re.Match[str]) -> bool:
-    return bool(_NOT_STATED.search(found.string[max(0, found.start() - _LOOK_BEHIND) : found.start()]))
+    return is_supposed(found.string[: found.start()])
 
 
 def _parse(name: str, typed: str, author: Owner | None, is_formal: bool) -> object:
@@ -141,7 +143,9 @@ def _leading_value(parse: Callable[[str], object], typed: str) -> object:
         start, tail = " ".join(words[:length]), " ".join(words[length:])
         if (value := parse(start.strip(DECORATION))) is not None:
             is_complete = start[-1] in ",;." or _ASIDE.match(tail) or claims_dead_pool(tail) or holds_evidence(tail)
-            return value if is_complete else None
+            # After a unit, no word can change what the number means.
+            has_unit = isinstance(value, int) and start[-1].isalpha() and re.match(r"(?!or |to )[a-z]", tail)
+            return value if is_complete or has_unit else None
     return None
 
 

@@ -1,13 +1,14 @@
 """The filing rules in plain sentences, the same in Slack, in a terminal and on a ticket."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bot.classifier.answer import TYPED, Answer, Fact, Pool
+from bot.classifier.answer import TYPED, Answer, Citation, Fact, Pool
 from bot.classifier.text.line import shorten
+from bot.classifier.verdicts import Severity
 from bot.filing.assessment import SETTINGS, Assessment
-from bot.filing.risks import leading_risk
-from bot.filing.rules import OUT_OF_WORKERS, Status, TicketKind, has_ongoing_outage, rules_out_a_dead_pool
+from bot.filing.rules import OUT_OF_WORKERS, Status, TicketKind, has_ongoing_outage, leading_risk, rules_out_a_dead_pool
 from bot.filing.typed_lines import LINE_NAMES
 from bot.values import NONE
 
@@ -38,6 +39,8 @@ def checklist(assessment: Assessment) -> dict[str, Line]:
     for key, name in LINE_NAMES.items():
         fact: Fact | None = getattr(assessment.answer.facts, key)
         note = _origin(fact) if fact else _WHERE_TO_FIND[key]
+        if not fact and key == "worker_timeout" and assessment.answer.under_horizon:
+            note = "timeout on the supervisor in config/horizon.php (60 if it has none)."
         if key in assessment.said.rejected:
             note = f"{note}; the newer value does not count" if fact else f"That value does not count. {note}"
         lines[key] = Line(name, fact.value if fact else None, note)
@@ -55,9 +58,10 @@ def lines_to_copy(assessment: Assessment) -> str:
 
 
 def _origin(fact: Fact) -> str:
-    origin = {TYPED: "typed", SETTINGS: "from the settings"}.get(fact.source, f"read from {fact.source}")
+    source = "the pasted lines" if _is_a_message(fact.source) else fact.source
+    origin = {TYPED: "typed", SETTINGS: "from the settings"}.get(fact.source, f"read from {source}")
     if fact.value == NONE and fact.source not in {TYPED, SETTINGS}:
-        origin = f"{fact.source} shows that there is none"
+        origin = "the evidence shows none"
     if fact.fallback:
         origin += ", as the fallback of env()"
     if fact.typed is not None:
@@ -102,14 +106,32 @@ def cause_sentence(assessment: Assessment) -> str:
     return f"The cause, says {overrule.by}: {cause}."
 
 
+def pool_sentence(assessment: Assessment) -> str:
+    """An outage's own summary says what the workers do, so the pool's sentence need not say it too."""
+    answer = assessment.answer
+    is_explained = (
+        answer.pool is Pool.DOWN and assessment.cause is answer.verdict and answer.verdict.severity is Severity.OUTAGE
+    )
+    return "The pool is down." if is_explained else answer.pool_summary
+
+
 def lead_sentences(assessment: Assessment) -> str:
     """Whether to wake anyone comes first."""
-    cause, pool = cause_sentence(assessment), assessment.answer.pool_summary
+    cause, pool = cause_sentence(assessment), pool_sentence(assessment)
     return f"{pool} {cause}" if assessment.answer.pool in OUT_OF_WORKERS else f"{cause} {pool}"
 
 
 def cited_lines(answer: Answer) -> list[str]:
-    return [f"{cited.source}:{cited.line}: {cited.text.strip()}" for cited in answer.evidence]
+    return [cited_line(cited) for cited in answer.evidence]
+
+
+def cited_line(cited: Citation) -> str:
+    """A file's name and line number help to find it again. Those of a chat message do not."""
+    return ("" if _is_a_message(cited.source) else f"{cited.source}:{cited.line}: ") + cited.text.strip()
+
+
+def _is_a_message(source: str) -> bool:
+    return bool(re.fullmatch(r"message(?: \(\d+\))?", source))
 
 
 def missing_names(assessment: Assessment) -> str:
@@ -120,16 +142,19 @@ def missing_names(assessment: Assessment) -> str:
 def explain(assessment: Assessment) -> str:
     """Why there is no ticket yet, or what a ticket still lacks. Empty if there is nothing to say."""
     decision = assessment.decision
-    needs_owner = " A ticket would need a QUEUE_WORK_OWNER." if decision.missing else ""
     match decision.status:
         case Status.REFUSED:
             return f"I refuse to file a dead pool without all four lines. Missing: {missing_names(assessment)}."
         case Status.NEEDS_OWNER:
             return "Who is the QUEUE_WORK_OWNER? The ticket opens once one person's name is on it."
         case Status.NEEDS_EVIDENCE:
-            return f"No ticket yet: this evidence does not settle it.{needs_owner}"
+            return "No ticket yet: this evidence does not settle it." + " Who is the QUEUE_WORK_OWNER?" * bool(
+                decision.missing
+            )
         case Status.NO_TICKET:
-            return f"No ticket: nothing here calls for one.{needs_owner}"
+            return "No ticket: " + (
+                "the owner says that it needs none." if decision.overrule else "nothing here calls for one."
+            )
         case Status.NEEDS_PRESS:
             return "In a direct message, I open the ticket only when you press the button."
         case Status.NEEDS_INSIDER:
@@ -149,10 +174,12 @@ def answer_to_claim(assessment: Assessment) -> str:
         not assessment.said.claims_dead_pool
         or assessment.decision.kind is TicketKind.OUTAGE
         or answer.pool in OUT_OF_WORKERS
+        # It was one, and is over.
+        or (answer.verdict.severity is Severity.OUTAGE and not has_ongoing_outage(answer))
     ):
         return ""
     if rules_out_a_dead_pool(answer):
-        return "This is not a dead pool."
+        return "This is not a dead pool" + (", so look at where the jobs come from." if answer.idle else ".")
     if answer.pool is Pool.UP:
         return "Running workers do not rule out a dead pool."
     return "So far, a dead pool is neither shown nor ruled out."

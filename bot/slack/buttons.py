@@ -9,16 +9,19 @@ from bot.cases.evidence import correct_transcript, transcripts
 from bot.cases.reports import Incoming, Order, retry
 from bot.cases.view import CaseState, CaseView, load_view
 from bot.classifier.verdicts import Verdict
+from bot.escalation.orders import Wish, give
 from bot.filing.rules import Status, TicketKind
 from bot.filing.statement import Overrule, Statement
 from bot.intake import clean_text
 from bot.slack.api import Identity, Json
-from bot.slack.card import Button
+from bot.slack.card import QUESTIONS, Button
 from bot.slack.details import draw_details
 from bot.slack.form_opener import FormOpener
 from bot.slack.forms import Submission, corrected_transcripts, overrule_form, report_form, transcript_form
+from bot.slack.looking import Lookout
 from bot.slack.posted_files import FileKind, ask_for_file
 from bot.slack.private_messages import Reader, tell
+from bot.slack.replies import ask
 from bot.slack.tables import Thread
 from bot.slack.threads import hand_in
 from bot.store.database import Database
@@ -28,6 +31,7 @@ from bot.values import NONE, Owner
 
 _OWNER_ONLY = "Only the QUEUE_WORK_OWNER can overrule."
 _CASE_IS_GONE = "That card's case is no longer here. Mention me with the evidence to start a new one."
+_WISHES = {Button.ON_IT: Wish.TAKE, Button.ESCALATE: Wish.ESCALATE, Button.SNOOZE: Wish.SNOOZE}
 _FILES = {Button.COLLECTOR: FileKind.COLLECTOR, Button.TIMELINE: FileKind.TIMELINE}
 
 
@@ -37,6 +41,7 @@ class ButtonListeners:
     me: Identity
     forms: FormOpener
     templates: Templates
+    lookout: Lookout
 
     def on_button(self, ack: Ack, body: Json) -> None:
         action, channel = body["actions"][0], body["channel"]["id"]
@@ -44,8 +49,10 @@ class ButtonListeners:
             thread = session.get(Thread, action["block_id"])
             reader = Reader(body["user"]["id"], body.get("response_url") or "")
             excuse: str | None = _CASE_IS_GONE
-            if thread and thread.channel == channel:
-                reader = Reader(reader.member, reader.response_url, channel, thread.ts or "")
+            # The owner's direct message has an On it of its own.
+            is_from_call = action["action_id"] == Button.ON_IT.name and channel.startswith("D")
+            if thread and (thread.channel == channel or is_from_call):
+                reader = Reader(reader.member, reader.response_url, thread.channel, thread.ts or "")
                 excuse = self._press(session, thread, Button[action["action_id"]], reader, body)
             if excuse:
                 tell(session, body["trigger_id"], reader, excuse, self.database.now())
@@ -67,6 +74,17 @@ class ButtonListeners:
                 if not _is_owner(view, reader.member):
                     return _OWNER_ONLY
                 self.forms.open(overrule_form(view.id, _overrulings(view)), reader, trigger)
+            case _ if button in _WISHES:
+                give(session, view.id, _WISHES[button], reader.member, body["user"].get("team_id"), trigger, now)
+                if button is Button.ON_IT and not (view.has_ended or (view.owner and view.owner.slack_id)):
+                    self._save(
+                        session, view.id, trigger, body["user"], Statement(volunteer=Owner.in_slack(reader.member))
+                    )
+            case _ if button in QUESTIONS:
+                asked = Incoming(
+                    trigger, reader.member, now, Statement(), body["user"].get("team_id"), question=QUESTIONS[button]
+                )
+                ask(session, self.lookout, thread, asked, now)
             case Button.RETRY:
                 retry(session, view.id, now)
             case Button.COLLECTOR | Button.TIMELINE:
@@ -87,7 +105,7 @@ class ButtonListeners:
         reason = clean_text(form.get("reason") or "").strip()
         with self.database.writing() as session:
             view = load_view(session, form.about["case"])
-            if not (view.assessment and view.assessment.owner and _is_owner(view, body["user"]["id"])):
+            if not (view.assessment and view.owner and _is_owner(view, body["user"]["id"])):
                 fault = _OWNER_ONLY
             elif not reason:
                 fault = "Give a reason."
@@ -97,7 +115,7 @@ class ButtonListeners:
                 picked = form.get("cause", "selected_option") if action == "cause" else None
                 overruled = (answer.verdict, answer.pool, answer.program, answer.job)
                 cause = Verdict(picked["value"]) if picked else None
-                overrule = Overrule(action, reason, view.assessment.owner.name, *overruled, cause)
+                overrule = Overrule(action, reason, view.owner.name, *overruled, cause)
                 self._save(session, view.id, body["view"]["id"], body["user"], Statement(overrule=overrule))
         if fault:
             ack(response_action="errors", errors={"reason": fault})
@@ -130,6 +148,8 @@ def _statement(button: Button, view: CaseView, body: Json) -> Statement | None:
             return Statement(volunteer=Owner.in_slack(body["user"]["id"]))
         case Button.PICK_OWNER:
             return Statement(volunteer=Owner.in_slack(body["actions"][0]["selected_user"]))
+        case Button.HAND_OVER:
+            return Statement(owner=Owner.in_slack(body["actions"][0]["selected_user"]))
         case Button.NO_JOB if "job_timeout" in missing:
             return Statement(job_timeout=NONE)
         case Button.NO_EXIT if "last_exit" in missing:
@@ -142,7 +162,7 @@ def _statement(button: Button, view: CaseView, body: Json) -> Statement | None:
 
 
 def _is_owner(view: CaseView, member: str) -> bool:
-    return bool(view.assessment and view.assessment.owner and view.assessment.owner.slack_id == member)
+    return bool(view.owner and view.owner.slack_id == member)
 
 
 def _overrulings(view: CaseView) -> list[str]:

@@ -1,56 +1,88 @@
-"""The card's sentences, cut to what can be read on a phone. The rest is behind the More button."""
+"""The card's sentences, as many as can be read on a phone. The rest is behind the More button."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
-from bot.cases.view import CaseState, CaseView, TicketState
+from bot.cases.past import Earlier, Past
+from bot.cases.view import CaseState, CaseView, Filing, TicketState
+from bot.classifier.answer import Answer, Pool
 from bot.classifier.text.line import shorten
+from bot.classifier.verdicts import Files
 from bot.filing import wording
 from bot.filing.assessment import Assessment
-from bot.filing.rules import Status, has_ongoing_outage
+from bot.filing.rules import Status, has_ongoing_outage, leading_risk
+from bot.filing.times import day
 
 MOST_WORDS = 80
-# The light is a word to whoever counts.
-_ROOM = MOST_WORDS - 1
 _LONGEST_PART = 700
 _WHERE_TO_LOOK = {
     "job_timeout": "$timeout in the job class",
     "worker_timeout": "--timeout on queue:work",
     "last_exit": "the last exit in the process manager's log",
 }
-_WHERE_IN_SHORT = "More says where each is."
+_UNDER_HORIZON = {"worker_timeout": "timeout in config/horizon.php"}
+_WAITS_FOR = {
+    Status.NEEDS_EVIDENCE: "more evidence",
+    Status.NEEDS_PRESS: "a press of Open the ticket",
+    Status.NEEDS_INSIDER: "a member of this workspace to open the ticket",
+}
 
 
 class CardText(NamedTuple):
-    ending: str
-    summary: str
-    pool: str
-    claim: str
-    unread: str
-    warning: str
-    ask: str
-    remedy: str
-    filing: str
-    rejected: str
-    joined: str
-    problem: str
-    to_copy: str
-    where: str
-    footer: str
+    ending: str = ""
+    place: str = ""
+    summary: str = ""
+    pool: str = ""
+    recurrence: str = ""
+    claim: str = ""
+    unread_file: str = ""
+    warning: str = ""
+    remedy: str = ""
+    usual_cause: str = ""
+    last_fix: str = ""
+    ask: str = ""
+    filing: str = ""
+    rejected: str = ""
+    problem: str = ""
+    to_copy: str = ""
+    where: str = ""
+    footer: str = ""
 
     @property
     def words(self) -> int:
-        return len(" ".join(self).split())
+        # The light is a word to whoever counts.
+        return 1 + len(" ".join(self).split())
 
 
-def card_text(view: CaseView, assessment: Assessment, remedy: str) -> CardText:
-    text = CardText(*(shorten(part, _LONGEST_PART) for part in _whole(view, assessment, remedy)))
-    for cut in _CUTS:
-        if text.words > _ROOM:
-            text = cut(text)
+def card_text(view: CaseView, assessment: Assessment, past: Past, remedy: str, *, may_ask: bool = True) -> CardText:
+    """Too long a card loses whole sentences, and never what is wrong or the one thing to do about it."""
+    text = CardText(*(shorten(part, _LONGEST_PART) for part in _whole(view, assessment, past, remedy)))
+    answer = assessment.answer
+    text = text._replace(ask=text.ask * may_ask)
+    short_pool = "" if not text.pool else text.pool if answer.pool is Pool.DEGRADED else _short_pool(answer)
+    if is_plain_repeat(view):
+        return text._replace(
+            summary=first_sentence(text.summary), pool=short_pool, warning="", remedy="", usual_cause="", ask=""
+        )
+    # In order of what a person on call can best do without.
+    for shorter in (
+        {"warning": text.warning if leading_risk(answer) else ""},
+        {"ask": first_sentence(text.ask)},
+        {"where": text.where and "More says where each is."},
+        {"pool": short_pool},
+        {"claim": text.claim if assessment.caveat or _is_out_elsewhere(view, assessment) else ""},
+        {"ask": "" if text.remedy and answer.pool is Pool.UP else first_sentence(text.ask)},
+        {"usual_cause": first_sentence(text.usual_cause)},
+    ):
+        text = text._replace(**shorter) if text.words > MOST_WORDS else text
     return text
+
+
+def is_plain_repeat(view: CaseView) -> bool:
+    """It has joined a ticket, and nothing is out. People have read all of it before."""
+    assessment, ticket = view.assessment, view.ticket
+    is_calm = assessment and ticket and not (ticket.is_out or has_ongoing_outage(assessment.answer))
+    return bool(view.joined_because and is_calm)
 
 
 def filing_state(view: CaseView) -> str:
@@ -58,13 +90,52 @@ def filing_state(view: CaseView) -> str:
     return f"{view.ticket.sentence if view.ticket else ''} {explanation}".strip()
 
 
+def waits_for(view: CaseView) -> str | None:
+    assessment = view.assessment
+    if view.reading or not assessment:
+        return "me to read it"
+    if view.ticket and view.ticket.filing in {Filing.PENDING, Filing.FAILED}:
+        return "the tracker" if view.ticket.filing is Filing.PENDING else "a fix: the ticket failed"
+    if assessment.decision.status in _WAITS_FOR:
+        return _WAITS_FOR[assessment.decision.status]
+    is_needless = view.ticket and view.ticket.has_its_lines
+    return wording.missing_names(assessment) if assessment.decision.missing and not is_needless else None
+
+
+def answer_to_claim(view: CaseView, assessment: Assessment) -> str:
+    if _is_out_elsewhere(view, assessment) and not assessment.caveat:
+        return "This is no all-clear: its ticket holds an outage that has not been seen to end."
+    return wording.answer_to_claim(assessment)
+
+
+def place_label(assessment: Assessment | None) -> str:
+    """Such as "[shop, production]"."""
+    return f"[{place}]" if assessment and (place := wording.place(assessment)) else ""
+
+
+def last_fix(earlier: Earlier | None) -> str:
+    return f"Last time, on {day(earlier.at)}, {earlier.resolver} wrote: “{earlier.fix}”" if earlier else ""
+
+
+def first_sentence(words: str) -> str:
+    """A full stop inside a quoted error ends nothing."""
+    starts = (words[: end.start()] for end in re.finditer(r"(?<=[.?]) (?=[A-Z])", words))
+    return next((one for one in starts if one.count("(") == one.count(")") and one.count('"') % 2 == 0), words)
+
+
+def _short_pool(answer: Answer) -> str:
+    return "The pool's state is unknown." if answer.pool is Pool.UNKNOWN else f"The pool is {answer.pool}."
+
+
+def _is_out_elsewhere(view: CaseView, assessment: Assessment) -> bool:
+    return bool(view.ticket and view.ticket.is_out and not has_ongoing_outage(assessment.answer))
+
+
 def _explanation(view: CaseView, assessment: Assessment) -> str:
     """The lines to copy show which are missing, so the sentence does not name them too."""
     decision = assessment.decision
     if view.reading and not view.ticket:
         return "I decide on a ticket once I have read it all."
-    if decision.status is Status.REFUSED and not decision.kind:
-        return "I refuse to file it as one. To file anyway, fill in each ? and reply:"
     if decision.status is Status.REFUSED:
         return "I refuse to file a dead pool until you fill in each ? and reply:"
     if decision.status is Status.FILE:
@@ -80,87 +151,63 @@ def _asks_for_lines(view: CaseView, assessment: Assessment) -> bool:
     return bool(decision.missing) and decision.status in {Status.REFUSED, Status.FILE} and not is_needless
 
 
-def answer_to_claim(view: CaseView, assessment: Assessment) -> str:
-    is_out_elsewhere = view.ticket and view.ticket.is_out and not has_ongoing_outage(assessment.answer)
-    if is_out_elsewhere and not assessment.caveat:
-        return "This is no all-clear: its ticket holds an outage that has not been seen to end."
-    return wording.answer_to_claim(assessment)
-
-
-def _ending(view: CaseView, assessment: Assessment, *, has_recovered: bool) -> str:
-    ending = view.ending or ("Recovered. Resolve it when you are sure." if has_recovered else "")
-    is_outdated = (view.has_ended or has_recovered) and has_ongoing_outage(assessment.answer)
-    return f"{ending or 'Ended.'} Before that:" if is_outdated else ending
-
-
-def _whole(view: CaseView, assessment: Assessment, remedy: str) -> CardText:
-    answer, decision, ticket = assessment.answer, assessment.decision, view.ticket
-    is_open = not view.has_ended and view.state is not CaseState.WITHDRAWN
-    asks_for_lines = is_open and _asks_for_lines(view, assessment)
-    places = [_WHERE_TO_LOOK[key] for key in decision.missing if key in _WHERE_TO_LOOK] if asks_for_lines else []
+def _whole(view: CaseView, assessment: Assessment, past: Past, remedy: str) -> CardText:
+    answer, ticket = assessment.answer, view.ticket
     has_recovered = bool(ticket and ticket.state is TicketState.RECOVERED)
-    is_out = has_ongoing_outage(answer)
+    ending = view.ending or ("Recovered. Resolve it when you are sure." if has_recovered else "")
+    is_outdated = (view.has_ended or has_recovered) and has_ongoing_outage(answer)
     counts = [(len(answer.warnings), "warning"), (view.reports if view.reports > 1 else 0, "report")]
     footer = [answer.verdict, f"pool {answer.pool}"]
     footer += [f"{count} {name}{'s' * (count > 1)}" for count, name in counts if count]
-    footer += [part for part in (answer.confidence, assessment.scope.environment) if part and part != "unknown"]
-    return CardText(
-        ending=_ending(view, assessment, has_recovered=has_recovered),
+    footer += [answer.confidence] * (answer.confidence != "unknown")
+    text = CardText(
+        ending=f"{ending or 'Ended.'} Before that:" if is_outdated else ending,
+        place=place_label(assessment),
         summary=wording.cause_sentence(assessment),
-        pool=answer.pool_summary,
+        pool=wording.pool_sentence(assessment),
+        recurrence="" if view.is_alert and view.reports > len(past.times) else past.recurrence,
         claim=answer_to_claim(view, assessment),
-        unread=_unread(view),
-        warning=answer.warnings[0].message if answer.warnings and is_open else "",
-        ask=answer.next_step.ask if answer.next_step and is_open and not (has_recovered and is_out) else "",
-        remedy=_first_sentence(remedy) if is_open and not has_recovered else "",
-        filing=filing_state(view) or ("Filing…" if is_open else ""),
-        rejected=wording.rejected_values(assessment) if is_open else "",
-        joined=f"It joined because {view.joined_because}." if view.joined_because else "",
+        unread_file=_unread_file(view),
+        filing=filing_state(view),
         problem=ticket.problems[0] if ticket and ticket.problems else "",
+        footer=" · ".join(footer),
+    )
+    if view.has_ended or view.state is CaseState.WITHDRAWN:
+        return text
+    asks_for_lines = _asks_for_lines(view, assessment)
+    where = _WHERE_TO_LOOK | (_UNDER_HORIZON if answer.under_horizon else {})
+    places = [where[key] for key in assessment.decision.missing if key in where and asks_for_lines]
+    warning = leading_risk(answer) or next(iter(answer.warnings), None)
+    text = text._replace(
+        warning=warning.message if warning and warning.message not in text.summary else "",
+        ask=answer.next_step.ask if answer.next_step and not is_outdated else "",
+        filing=text.filing or "Filing…",
+        rejected=wording.rejected_values(assessment),
         to_copy=wording.lines_to_copy(assessment) if asks_for_lines else "",
         where=f"Look for {'; '.join(places)}." if places else "",
-        footer=" · ".join(footer),
+    )
+    return (
+        text if has_recovered else _with_what_to_do(text, assessment, remedy)._replace(last_fix=last_fix(past.last_fix))
     )
 
 
-def _unread(view: CaseView) -> str:
+def _with_what_to_do(text: CardText, assessment: Assessment, remedy: str) -> CardText:
+    answer = assessment.answer
+    if answer.usual_causes and assessment.cause is answer.verdict:
+        usual = answer.usual_causes[0]
+        if usual.cause in text.summary:
+            return text._replace(remedy=usual.fix.replace("`", ""))
+        return text._replace(usual_cause=f"The usual cause: {usual.cause} {usual.check}".replace("`", ""))
+    # While an outage's cause is still wanted, sending that is the thing to do.
+    is_settled = not (answer.next_step and has_ongoing_outage(answer))
+    has_remedy = leading_risk(answer) or (assessment.cause.files is Files.YES and is_settled)
+    return text._replace(remedy=first_sentence(remedy) if has_remedy else "")
+
+
+def _unread_file(view: CaseView) -> str:
     if view.reading:
         return f"Still reading {shorten(', '.join(view.reading), 100)}…"
     if not view.unreadable:
         return ""
     *others, last = view.unreadable
     return f"I could not read {shorten(last.name, 60)}{f' and {len(others)} more' if others else ''}: {last.problem}"
-
-
-def _first_sentence(words: str) -> str:
-    return re.split(r"(?<=[.?]) (?=[A-Z])", words, maxsplit=1)[0]
-
-
-def _clipped(words: str, most: int) -> str:
-    parts = words.split()
-    return words if len(parts) <= most else " ".join(parts[: max(most, 1)]) + "…"
-
-
-def _fitted(text: CardText, name: str, least: int) -> CardText:
-    """With that part shortened as far as needed, but to no fewer than `least` words."""
-    part = getattr(text, name)
-    return text._replace(**{name: _clipped(part, max(least, len(part.split()) - (text.words - _ROOM)))})
-
-
-# In order of what a person on call can best do without.
-_CUTS: list[Callable[[CardText], CardText]] = [
-    lambda text: text._replace(joined=""),
-    lambda text: text._replace(warning=""),
-    lambda text: text._replace(footer=" · ".join(text.footer.split(" · ")[: 3 if "warning" in text.footer else 2])),
-    lambda text: text._replace(ask=_first_sentence(text.ask)),
-    lambda text: text._replace(pool=text.pool.split(": ")[0].rstrip(".") + "."),
-    lambda text: text._replace(claim=text.claim if text.claim.startswith(("This is no", "Trouble")) else ""),
-    lambda text: text._replace(where=text.where and _WHERE_IN_SHORT),
-    lambda text: text._replace(pool=text.pool.replace("The state of the pool is unknown", "Pool unknown")),
-    lambda text: text._replace(remedy=text.remedy and "More says what to do."),
-    partial(_fitted, name="problem", least=12),
-    partial(_fitted, name="unread", least=12),
-    partial(_fitted, name="summary", least=14),
-    partial(_fitted, name="ask", least=6),
-    *(partial(_fitted, name=name, least=3) for name in ("problem", "unread", "pool", "claim", "summary", "rejected")),
-]

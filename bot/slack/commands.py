@@ -7,15 +7,17 @@ from slack_bolt import Ack
 from bot.cases.reports import Incoming
 from bot.filing.caveats import OLDEST_LOOK_SECONDS
 from bot.filing.orders import says_resolved
+from bot.filing.questions import Question
 from bot.filing.statement import Statement
 from bot.slack import blocks
 from bot.slack.api import Identity, Json
 from bot.slack.form_opener import FormOpener
 from bot.slack.forms import Submission, report_form
+from bot.slack.in_channel import incident_asked_about, resolve_in_channel
 from bot.slack.incoming import from_message, from_text, has_evidence, is_empty
 from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
-from bot.slack.resolving import resolve_in_channel
+from bot.slack.replies import ANSWERED, ask, with_question
 from bot.slack.tables import Thread
 from bot.slack.threads import hand_in, new_thread
 from bot.store.database import Database
@@ -55,8 +57,20 @@ class CommandListeners:
             case ["reopen"]:
                 return ack(**blocks.simple("Press Reopen on the incident's card.").arguments())
             case _:
-                self._start(about, incoming)
+                self._ask_or_start(about, with_question(incoming), reader)
         return ack()
+
+    def _ask_or_start(self, about: Json, incoming: Incoming, reader: Reader) -> None:
+        if incoming.question is Question.STATUS:
+            with self.database.writing() as session:
+                if view := incident_asked_about(session, self.lookout, about["channel"], incoming):
+                    thread, now = session.get_one(Thread, view.id), self.database.now()
+                    ask(session, self.lookout, thread, replace(incoming, statement=Statement()), now)
+                    return tell(
+                        session, incoming.key, reader, f"I answer in the open incident's thread: {view.link}", now
+                    )
+        self._start(about, incoming if incoming.question in ANSWERED else replace(incoming, question=None))
+        return None
 
     def _enqueue(self, task: Task, key: str, reader: Reader, **details: str) -> None:
         with self.database.writing() as session:
@@ -76,7 +90,7 @@ class CommandListeners:
             return
         if "case" in form.about:
             with self.database.writing() as session:
-                hand_in(session, self.me, session.get_one(Thread, form.about["case"]), incoming, self.database.now())
+                ask(session, self.lookout, session.get_one(Thread, form.about["case"]), incoming, self.database.now())
         else:
             self._start(form.about, incoming)
         ack()

@@ -8,12 +8,13 @@ from bot.filing import wording
 from bot.filing.assessment import Assessment
 from bot.slack.api import Json
 from bot.slack.blocks import bullets, code, emoji, paragraph, plain, rich, small, text
-from bot.slack.card import cited_lines, ticket_link
+from bot.slack.card import cited_lines, ticket_link, unread_lines
 from bot.slack.card_text import answer_to_claim
-from bot.slack.ticket_reply import draw_markdown
+from bot.slack.ticket_reply import draw_markdown, draw_ticket
 from bot.tickets.render import Templates
 
 _MOST_ITEMS = 12
+_MOST_PAGES = 3
 _LONGEST_ITEM = 500
 _LONGEST_PARAGRAPH = 2000
 
@@ -33,9 +34,11 @@ def _blocks(view: CaseView, assessment: Assessment, templates: Templates) -> Ite
     yield from _listed("I could not read", [f"{shorten(one.name, 60)}: {one.problem}" for one in view.unreadable[::-1]])
     if step := answer.next_step:
         yield _titled("Next", _words(step.ask), *code(shorten(step.command, _LONGEST_PARAGRAPH)))
-    yield _titled("What to do", *draw_markdown(templates.advice(assessment)))
+    yield _titled("What to do", *draw_markdown(templates.steps(assessment)))
     if answer.evidence:
         yield _titled("The lines that show it", *code(cited_lines(answer, _MOST_ITEMS, _LONGEST_ITEM)))
+    if answer.unread:
+        yield rich(*unread_lines(answer, _MOST_ITEMS))
     yield _titled("The four lines, and retry_after", *map(_check, wording.checklist(assessment).values()))
     yield from _listed("Warnings", [warning.message for warning in answer.warnings])
     yield from _listed("Also in the evidence", [finding.summary for finding in answer.findings[1:]])
@@ -43,6 +46,11 @@ def _blocks(view: CaseView, assessment: Assessment, templates: Templates) -> Ite
         joined = f"It joined because {view.joined_because}." if view.joined_because else ""
         yield _titled("Ticket", paragraph(text(ticket.sentence), *ticket_link(ticket)))
         yield from _listed("About the ticket", [*filter(None, [joined, *ticket.problems])])
+    if view.joined_because:
+        # A repeat's thread does not hold the ticket.
+        yield {"type": "divider"}
+        for page in draw_ticket(templates.title(assessment), [], templates.ticket(assessment, view.link))[:_MOST_PAGES]:
+            yield from page.blocks
 
 
 def _titled(title: str, *parts: Json) -> Json:

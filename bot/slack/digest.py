@@ -43,7 +43,9 @@ class Digest:
 def redraw_digests(poster: Poster, channel: str, since: float) -> None:
     """Those that may name what a case, first reported then, has lost."""
     with poster.work.database.reading() as session:
-        posted = select(Post.slot).where(Post.case_id == channel, col(Post.ts).is_not(None))
+        posted = select(Post.slot).where(
+            Post.case_id == channel, col(Post.slot).startswith("digest "), col(Post.ts).is_not(None)
+        )
         slots = session.exec(posted.where(Post.slot >= f"{datetime.fromtimestamp(since, UTC):{_SLOT}}")).all()
     for slot in slots:
         _show(poster, channel, datetime.strptime(slot, _SLOT).replace(hour=_HOUR_UTC, tzinfo=UTC))

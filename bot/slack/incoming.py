@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.cases.reports import Attachment, Incoming
-from bot.classifier import holds_evidence
+from bot.classifier import classify, holds_evidence
 from bot.filing.forbidden_fixes import sets_exit_124
+from bot.filing.orders import fix_in, says_resolved
 from bot.filing.statement import Statement
 from bot.filing.typed_lines import read_message
 from bot.intake import clean_text
@@ -21,8 +22,12 @@ _LONGEST_NAME = 120
 def from_text(
     key: str, author: str, team: str | None, sent_at: float, text: str, files: Iterable[Message] = ()
 ) -> Incoming:
-    statement, rest = read_message(clean_text(undo_markup(text)), Owner.in_slack(author))
-    return Incoming(key, author, sent_at, statement, team, [_attachment(file) for file in files]).with_text(rest)
+    written = clean_text(undo_markup(text))
+    statement, rest = read_message(written, Owner.in_slack(author))
+    fix = fix_in(written) if says_resolved(rest) else ""
+    return Incoming(key, author, sent_at, statement, team, [_attachment(file) for file in files], fix=fix).with_text(
+        rest
+    )
 
 
 def from_message(message: Json, me: Identity) -> Incoming:
@@ -61,7 +66,9 @@ def _without_me(message: Json, me: Identity) -> Json:
 
 
 def _text_is_evidence(incoming: Incoming) -> bool:
-    return holds_evidence(incoming.text) or sets_exit_124(incoming.text)
+    text = incoming.text
+    # An error that no format knows is evidence too, and stands in the way of an all-clear.
+    return holds_evidence(text) or sets_exit_124(text) or bool(text and classify({"message": text}).unread)
 
 
 def _attachment(file: Message) -> Attachment:

@@ -1,75 +1,97 @@
 """A case's news as replies in its thread. Editing the card notifies nobody, so what must be heard goes here."""
 
+from bot.cases.announcing import UNCHANGED
 from bot.cases.view import CaseView, NewsKind, NewsView
 from bot.classifier.answer import Pool
-from bot.classifier.text.line import shorten
 from bot.filing import wording
 from bot.filing.assessment import Assessment
 from bot.filing.forbidden_fixes import OBJECTIONS
 from bot.slack import blocks
+from bot.slack.answers import draw_answer, with_command
 from bot.slack.blocks import Message
-from bot.slack.card_text import answer_to_claim
+from bot.slack.card import Shown, step_to_ask
+from bot.slack.card_text import answer_to_claim, place_label
+from bot.tickets.render import Templates
 
 _ERASED = (
     "I have taken the removed text out of my database and my messages, and am rewriting the ticket. The tracker's own "
     "edit history and its e-mails are beyond me. If that text held a secret, replace the secret."
 )
-_LONGEST_COMMAND = 1500
+_ASK_FOR_THE_FIX = 'What fixed it? Mention me with "fixed: …", and I will quote that next time.'
 _WITH_THE_ASK = frozenset({NewsKind.ANSWER, NewsKind.WORSE, NewsKind.CAVEAT})
 
 
-def draw_notice(news: NewsView, view: CaseView) -> Message | None:
-    words = _about_the_answer(news, view, news.assessment) if news.assessment else _about_the_case(news, view)
+def draw_notice(news: NewsView, shown: Shown, templates: Templates) -> Message | None:
+    view, assessment = shown.view, news.assessment
+    if assessment and news.kind is NewsKind.QUESTION:
+        return draw_answer(news, shown, assessment, templates)
+    step = step_to_ask(shown, assessment) if assessment and news.kind in _WITH_THE_ASK else None
+    words = _about_the_answer(news, shown, assessment) if assessment else _about_the_case(news, shown)
     if not words:
         return None
-    message = blocks.simple(words, news.member)
-    step = news.assessment.answer.next_step if news.assessment and news.kind in _WITH_THE_ASK else None
-    if step and step.command and not step.is_collector:
-        command = blocks.rich(*blocks.code(shorten(step.command, _LONGEST_COMMAND)))
-        return Message(message.summary, [*message.blocks, command], message.mention)
-    return message
+    # On a phone, a ping for staging must not look like one for production.
+    place = place_label(assessment or view.assessment) if news.member else ""
+    message = blocks.simple(" ".join(filter(None, [place, words, step.ask if step else ""])), news.member)
+    return with_command(message, step)
 
 
-def _about_the_answer(news: NewsView, view: CaseView, assessment: Assessment) -> str:
-    headline, step = wording.lead_sentences(assessment), assessment.answer.next_step
-    decision, ask, claim = assessment.decision, step.ask if step else "", answer_to_claim(view, assessment)
+def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> str:
+    view, headline, decision = shown.view, wording.lead_sentences(assessment), assessment.decision
     # Where the evidence has answered the claim, the missing lines would open no ticket.
     is_held_up = decision.missing and decision.kind and not (view.ticket and view.ticket.has_its_lines)
     hold_up = wording.explain(assessment) if is_held_up else ""
     # What made it worse may have been deleted since.
-    worse = assessment.caveat or (
-        "This has got worse." if decision.kind or assessment.answer.pool is not Pool.UP else ""
-    )
+    is_trouble = decision.kind or assessment.answer.pool is not Pool.UP
+    worse = assessment.caveat or ("This has got worse." if is_trouble else "")
     match news.kind:
         case NewsKind.OWNER:
-            sentences = [worse * bool(news.detail), headline, "You are the QUEUE_WORK_OWNER.", hold_up]
+            sentences = [
+                worse * bool(news.detail),
+                headline,
+                shown.past.recurrence,
+                "You are the QUEUE_WORK_OWNER.",
+                hold_up,
+            ]
+        case NewsKind.HANDED_OVER:
+            name = assessment.owner.name if assessment.owner else "someone else"
+            sentences = (
+                ["This is handed over to you.", headline, hold_up] if news.member else [f"Handed over to {name}."]
+            )
         case NewsKind.WORSE:
-            sentences = [worse, headline, hold_up, ask]
+            sentences = [worse, headline, shown.past.recurrence, hold_up]
         case NewsKind.REMINDER:
             sentences = ["Reminder: the pool was down at the last evidence, and there is no ticket.", hold_up]
         case NewsKind.CAVEAT:
-            sentences = [assessment.caveat or headline, ask]
+            sentences = [assessment.caveat or headline]
         case NewsKind.RECOVERED:
             lasted = f"The outage lasted about {news.detail}." if news.detail else ""
             pool = assessment.answer.pool_summary if assessment.answer.pool is Pool.UP else ""
             sentences = ["Recovered.", lasted, pool, "" if view.has_ended else "Press Resolve on the card to end it."]
         case _:
-            lines = wording.checklist(assessment)
-            taken = ", ".join(lines[key].typed_out() for key in news.detail.split())
-            sentences = [f"I have {taken}." if taken else "", headline, claim, hold_up, ask]
+            sentences = [*_what_it_changes(news, view, assessment), wording.rejected_values(assessment), hold_up]
     return " ".join(filter(None, sentences))
 
 
-def _about_the_case(news: NewsView, view: CaseView) -> str:
+def _what_it_changes(news: NewsView, view: CaseView, assessment: Assessment) -> list[str]:
+    lines, keys = wording.checklist(assessment), news.detail.split()
+    taken = ", ".join(lines[key].typed_out() for key in keys if key in lines)
+    noted = f"I have {taken}." if taken else ""
+    if UNCHANGED not in keys:
+        return [noted, wording.lead_sentences(assessment), answer_to_claim(view, assessment)]
+    return [noted or ("" if assessment.said.rejected else "I have read that, and the card's answer stands.")]
+
+
+def _about_the_case(news: NewsView, shown: Shown) -> str:
     match news.kind:
         case NewsKind.RESOLVED:
-            return f"Resolved by {news.detail}. Reopen, on the card, undoes it."
+            fix = "I will quote that if it happens here again." if shown.past.own_fix else _ASK_FOR_THE_FIX
+            return f"Resolved by {news.detail}. Reopen, on the card, undoes it. {fix * bool(shown.past.times)}".strip()
         case NewsKind.REOPENED:
             return f"Reopened by {news.detail}." if news.detail else "The ticket was reopened in the tracker."
         case NewsKind.OBJECTION:
             return OBJECTIONS[news.detail]
         case NewsKind.UNREADABLE:
-            files = [file for file in view.unreadable if file.report_id == news.detail]
+            files = [file for file in shown.view.unreadable if file.report_id == news.detail]
             lines = [f"I could not read {file.name}: {file.problem}" for file in files]
             return "\n".join(lines) or "I could not read a file, which has since been removed or read."
         case NewsKind.TICKET_FAILED:

@@ -15,10 +15,12 @@ I tell a Laravel job timeout from a real queue outage, file one ticket for it, a
 • Mention me, or message me, with a screenshot, a log or pasted lines. I answer in the thread.
 • /queue-triage opens a form. With text after it, I triage that text.
 • "Triage this message", in any message's menu, reads an alert. A bare mention in a thread reads the thread.
-• When it is over, press Resolve, or mention me with "resolved" in the thread.
+• Ask me "is it down?", "how do I fix it?", "catch me up" or "has this happened before?".
+• In an incident's thread: "hand over to @name", "escalate", or "snooze for a week".
+• When it is over, press Resolve, or mention me with "fixed:" and what you did.
 • /queue-triage status lists the open incidents, and /queue-triage report those of the last week.
 
-One paste settles most cases: press Get the collector on a card, run it on the server, and send its output.
+In an app's own channel I look at the servers myself. Elsewhere, press Get the collector, and send its output.
 A ticket needs QUEUE_WORK_OWNER. A dead pool also needs JOB_TIMEOUT, WORKER_TIMEOUT and SUPERVISOR_LAST_EXIT."""
 
 

@@ -8,6 +8,7 @@ from sqlmodel import Field, SQLModel
 
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
+from bot.filing.questions import Question
 from bot.filing.scope import Scope
 from bot.filing.statement import Statement
 from bot.store.documents import Document
@@ -62,6 +63,8 @@ class Ticket(SQLModel, table=True):
     title: str
     lead_id: str | None = None
     """The snapshot that the title comes from."""
+    handed_over_id: str | None = None
+    """The snapshot that names its owner, once that has changed."""
     sent_title: str | None = None
     """A digest of the last title that the bot set, to tell whether a person has edited it."""
     incident: str | None = Field(default=None, index=True)
@@ -181,6 +184,11 @@ class Report(SQLModel, table=True):
     words: str = ""
     order: Order | None = Field(default=None, sa_type=_one_of(Order))
     """Cleared once it has been carried out."""
+    fix: str = ""
+    """With Resolve, what the person says fixed it. It does not expire."""
+    question: Question | None = Field(default=None, sa_type=_one_of(Question))
+    reply_to: str | None = None
+    """The thread that the question was asked in, if that is not the case's own."""
     wants_reply: bool = False
     is_new: bool = True
     """The life cycle has not acted on it yet."""
@@ -241,7 +249,11 @@ class Snapshot(SQLModel, table=True):
 class NewsKind(StrEnum):
     OWNER = "owner"
     WORSE = "worse"
+    HANDED_OVER = "handed_over"
     ANSWER = "answer"
+    """To new evidence or typed lines."""
+    QUESTION = "question"
+    """The detail is the question to answer."""
     CAVEAT = "caveat"
     REMINDER = "reminder"
     RECOVERED = "recovered"
@@ -269,6 +281,28 @@ class News(SQLModel, table=True):
     """Who is to be notified."""
     snapshot_id: str | None = None
     detail: str = ""
+    reply_to: str | None = None
+
+
+class Occurrence(SQLModel, table=True):
+    """One time that a case's trouble happened. An outage that comes and goes has one for each time."""
+
+    __tablename__ = "occurrences"
+
+    id: int | None = Field(default=None, primary_key=True)
+    case_id: str = Field(foreign_key="cases.id", index=True)
+    ticket_id: str | None = Field(default=None, index=True)
+    cause: str = Field(default="", index=True)
+    series: str = Field(default="", index=True)
+    """A digest of the cause, the job or program, and the scope."""
+    is_outage: bool = False
+    at: float = Field(sa_type=Double)
+    logged_at: str | None = None
+    ended_at: float | None = Field(default=None, sa_type=Double)
+    lasted: float | None = Field(default=None, sa_type=Double)
+    resolver: str | None = None
+    fix_id: str | None = None
+    """The report that says what fixed it."""
 
 
 class Action(StrEnum):
@@ -305,6 +339,8 @@ class Step(SQLModel, table=True):
     template: str | None = None
     snapshot_id: str | None = Field(default=None, index=True)
     before_id: str | None = None
+    fix_id: str | None = None
+    """The report whose words on the fix it quotes."""
     detail: str = ""
     """An account, a person's name, or the marker of the step to rewrite."""
     text: str = ""

@@ -11,19 +11,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from bot.classifier.text.line import shorten
 from bot.filing import wording
 from bot.filing.assessment import Assessment
-from bot.filing.risks import HEADINGS, leading_risk
+from bot.filing.risks import HEADINGS
+from bot.filing.rules import leading_risk
 from bot.filing.triage import triage
 from bot.lazy_regex import regex
 from bot.logs import log
 from bot.settings.config import Config
 from bot.settings.environment import SettingsError
-from bot.tickets.escaping import code, fence, link, prose
+from bot.settings.symptoms import SHIPPED_TEMPLATES
+from bot.tickets.escaping import Markdown, code, fence, link, prose
 from bot.tickets.terms import Terms
 from bot.tickets.tracker import EVIDENCE_FENCE
 
-_PACKAGE = Path(__file__).parents[1]
-# The wheel holds the templates inside the package; a checkout has them beside it.
-_SHIPPED = [_PACKAGE / "templates", _PACKAGE.parent / "templates"]
 _TITLE = "title.txt.j2"
 _LONGEST_TITLE = 200
 _LONGEST_QUOTATION = 600
@@ -33,7 +32,7 @@ _LARAVEL_VERSION = regex(r"(?<=laravel)(?:[ /]framework)?[ :]*v?\d+(?:\.[\dx]+)*
 class Templates:
     def __init__(self, overrides: Path | None = None) -> None:
         self._markdown = Environment(
-            loader=FileSystemLoader([overrides, *_SHIPPED] if overrides else _SHIPPED, encoding="utf-8-sig"),
+            loader=FileSystemLoader([*filter(None, [overrides]), SHIPPED_TEMPLATES], encoding="utf-8-sig"),
             undefined=StrictUndefined,
             finalize=prose,
             trim_blocks=True,
@@ -42,7 +41,9 @@ class Templates:
             # Folding constants costs `check` more time than it saves.
             optimized=False,
         )
-        self._markdown.filters.update(code=code, fence=fence, evidence=partial(fence, info=EVIDENCE_FENCE), link=link)
+        self._markdown.filters.update(
+            code=code, with_code=_with_code, fence=fence, evidence=partial(fence, info=EVIDENCE_FENCE), link=link
+        )
         self._plain = self._markdown.overlay(finalize=str)
         self._shipped = Templates() if overrides else None
         if overrides:
@@ -58,6 +59,10 @@ class Templates:
     def advice(self, assessment: Assessment) -> str:
         """The ticket's list of what to do about the cause."""
         return self._render(f"advice/{assessment.cause}.md", **_context(assessment), thread_url=None, follows_url=None)
+
+    def steps(self, assessment: Assessment) -> str:
+        """All of the ticket's "What to do next": the advice, with what comes before it and its commands."""
+        return self._render("steps.md.j2", **_context(assessment), thread_url=None, follows_url=None)
 
     def comment(self, name: str, assessment: Assessment | None = None, **values: object) -> str:
         return self._render(f"comments/{name}.md.j2", **(_context(assessment) if assessment else {}), **values)
@@ -88,20 +93,27 @@ class Templates:
                 raise SettingsError(f"{overrides / name}: {error}") from error
 
 
+def _with_code(sentence: str) -> Markdown:
+    """Plain text in which commands stand between backticks."""
+    return Markdown(re.sub(r"`([^`]+)`|[^`\s]+", lambda part: code(part[1]) if part[1] else prose(part[0]), sentence))
+
+
 def _context(assessment: Assessment) -> dict[str, object]:
     answer, lines = assessment.answer, wording.checklist(assessment)
-    risk = leading_risk(answer)
+    risk, is_own_cause = leading_risk(answer), assessment.cause is answer.verdict
     return {
         "answer": answer,
         "cause": assessment.cause,
         # The summary describes the classifier's cause, which the owner may have overruled.
-        "case": Terms(answer if assessment.cause is answer.verdict else replace(answer, summary="")),
+        "case": Terms(answer if is_own_cause else replace(answer, summary="", findings=[], usual_causes=[])),
+        "usual_causes": answer.usual_causes if is_own_cause else [],
+        "unread": [wording.cited_line(one) for one in answer.unread],
         "scope": assessment.scope,
         "reporter": assessment.reporter,
         "words": shorten(assessment.words.strip(), _LONGEST_QUOTATION),
         "kind": assessment.decision.kind,
         "risk": risk,
-        "risk_heading": risk and HEADINGS[risk.id],
+        "risk_heading": risk and HEADINGS.get(risk.id, "Work at risk"),
         "overrule": assessment.decision.overrule,
         "headline": _LARAVEL_VERSION.sub("", wording.lead_sentences(assessment)),
         "answer_to_claim": wording.answer_to_claim(assessment),

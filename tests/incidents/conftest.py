@@ -1,13 +1,33 @@
+import os
+from contextlib import ExitStack
+
 import pytest
 
 from tests.fakes.slack import DANA
+from tests.world import Inline
 
 
 @pytest.fixture
-def world(serve):
-    return serve(QUEUE_WORK_OWNER=DANA)
+def start(request, tmp_path):
+    """The bot inside the test, which starts at once. With TEST_EVERY_CASE=1, as in CI, the real `serve`."""
+    if os.environ.get("TEST_EVERY_CASE") == "1":
+        yield request.getfixturevalue("serve")
+        return
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Inline(tmp_path, **options))
+
+
+@pytest.fixture
+def world(start):
+    return start(QUEUE_WORK_OWNER=DANA)
+
+
+@pytest.fixture(params=["github", "jira-cloud"])
+def with_each_tracker(request, start):
+    return start(tracker=request.param, QUEUE_WORK_OWNER=DANA)
 
 
 @pytest.fixture(params=["github", "jira-cloud"])
 def on_each_tracker(request, serve):
+    """The real `serve`, polling."""
     return serve(tracker=request.param, QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_SYNC_SECONDS=0.3)

@@ -1,4 +1,4 @@
-"""Text that is deleted or edited out leaves everything, through `serve`."""
+"""Text that is deleted or edited out leaves everything."""
 
 import json
 
@@ -28,8 +28,8 @@ def is_gone(world, words):
 
 
 @pytest.mark.parametrize("how", ["delete", "edit", "delete the file"])
-def test_text_leaves_the_database_slack_and_the_ticket(on_each_tracker, how):
-    world = on_each_tracker
+def test_text_leaves_the_database_slack_and_the_ticket(with_each_tracker, how):
+    world = with_each_tracker
     report = world.report(evidence.timeout())
     file = world.slack.upload("laravel.log", WITH_SLIP.replace("09:15", "10:15").encode())
     is_file = how == "delete the file"
@@ -53,8 +53,8 @@ def file_text(world, file):
     return world.slack.files[file["id"]].data.decode()
 
 
-def test_title_and_body_are_rewritten_and_a_persons_additions_stay(on_each_tracker):
-    world = on_each_tracker
+def test_title_and_body_are_rewritten_and_a_persons_additions_stay(with_each_tracker):
+    world = with_each_tracker
     report = world.report(f"{SLIP} again\n{evidence.timeout(job='Secretive')}")
     [issue] = world.issues
     assert SLIP in issue.text

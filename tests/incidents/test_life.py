@@ -1,4 +1,6 @@
-"""Repeats, recovery, Resolve and Reopen, through `serve`."""
+"""Repeats, recovery, Resolve and Reopen."""
+
+import pytest
 
 from tests import evidence
 from tests.fakes.slack import BOT, DANA, GUEST
@@ -9,11 +11,13 @@ def pings(world):
     return sum(DANA in one.pinged for one in world.slack.messages)
 
 
-def test_thirty_reports_make_one_comment_one_ping_and_one_incident(on_each_tracker):
-    world = on_each_tracker
+@pytest.mark.parametrize("tracker", ["github", "jira-cloud"])
+def test_thirty_reports_make_one_comment_one_ping_and_one_incident(inline, tracker):
+    world = inline(tracker=tracker, QUEUE_WORK_OWNER=DANA)
     reports = [world.people.mention(evidence.timeout(at=f"2026-03-{day:02} 09")) for day in range(1, 30)]
     world.settle()
     reports.append(world.report(evidence.timeout(at="2026-03-30 09")))
+    world.wait(61)
 
     [issue] = world.issues
     [tally] = issue.comments
@@ -23,8 +27,8 @@ def test_thirty_reports_make_one_comment_one_ping_and_one_incident(on_each_track
     assert "Open incidents in your channels: 1." in world.overview()
 
 
-def test_getting_worse_is_a_new_comment_and_tells_the_owner(on_each_tracker):
-    world = on_each_tracker
+def test_getting_worse_is_a_new_comment_and_tells_the_owner(with_each_tracker):
+    world = with_each_tracker
     one_out = f"{evidence.status().splitlines()[0]}\n{evidence.FATAL_ROWS.splitlines()[1]}"
     world.report(one_out)
     world.report(evidence.UNDATED_OUTAGE)
@@ -34,8 +38,8 @@ def test_getting_worse_is_a_new_comment_and_tells_the_owner(on_each_tracker):
     assert pings(world) == 2
 
 
-def test_recovery_is_heard_and_the_outage_stays_in_the_title(on_each_tracker):
-    world = on_each_tracker
+def test_recovery_is_heard_and_the_outage_stays_in_the_title(with_each_tracker):
+    world = with_each_tracker
     report = world.report(evidence.ready_outage())
     world.follow_up(report, evidence.recovery())
 
@@ -47,8 +51,8 @@ def test_recovery_is_heard_and_the_outage_stays_in_the_title(on_each_tracker):
     assert world.card(report).buttons["Resolve"]["style"] == "primary"
 
 
-def test_the_same_undated_rows_after_a_recovery_are_a_new_outage(on_each_tracker):
-    world = on_each_tracker
+def test_the_same_undated_rows_after_a_recovery_are_a_new_outage(with_each_tracker):
+    world = with_each_tracker
     report = world.report(evidence.UNDATED_OUTAGE)
     world.follow_up(report, evidence.status(), evidence.FATAL_ROWS)
     [issue] = world.issues
@@ -60,8 +64,8 @@ def test_the_same_undated_rows_after_a_recovery_are_a_new_outage(on_each_tracker
     assert pings(world) == 3
 
 
-def test_resolve_ends_the_incident_in_every_thread_and_reopen_undoes_it(on_each_tracker):
-    world = on_each_tracker
+def test_resolve_ends_the_incident_in_every_thread_and_reopen_undoes_it(with_each_tracker):
+    world = with_each_tracker
     reports = [world.report(evidence.ready_outage()) for _ in range(2)]
     world.press(reports[1], "Resolve", DANA)
 
@@ -105,8 +109,8 @@ def test_outsiders_cannot_resolve(world):
     assert "another organisation" in world.notices(report)[-1].text
 
 
-def test_settings_can_let_outsiders_resolve(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_ALLOW_EXTERNAL="true")
+def test_settings_can_let_outsiders_resolve(start):
+    world = start(QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_ALLOW_EXTERNAL="true")
     world.press(world.report(evidence.timeout()), "Resolve", GUEST)
     assert not world.issues[0].is_open
 

@@ -43,6 +43,14 @@ def test_naming_staging_afterwards_does_not_rename_a_shared_ticket(world):
     assert ["staging" in issue.title for issue in world.issues] == [False, True]
 
 
+def test_each_queues_backlog_has_its_own_ticket(world):
+    for queue in ("reports", "payments", "reports"):
+        wait = f'The "{queue}" queue on the "redis" connection has a wait time of 912 seconds.'
+        world.people.webhook(text=f"Oh no! Something needs your attention.\nLong Wait Detected\n[Shop] {wait}")
+        world.wait(2 * 86400)
+    assert [issue.title.split()[-2] for issue in world.issues] == ["reports", "payments"]
+
+
 @pytest.mark.parametrize(
     "reply",
     ["env: staging", "app: blog", "it is on staging", "[2026-03-02 11:41:00] staging.ERROR: Job has timed out."],

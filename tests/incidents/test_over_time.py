@@ -116,6 +116,9 @@ def test_digest_comes_once_each_monday(inline):
     [digest] = digests()
     assert (digest.channel, "ExportLedger" in digest.text, "Private" in digest.text) == ("C1", True, False)
     world.wait(7 * DAY)
+    assert len(digests()) == 1, "an empty week gets none"
+    world.report(evidence.timeout(at="2026-03-20 09"))
+    world.wait(7 * DAY)
     assert len(digests()) == 2
 
 

@@ -1,4 +1,4 @@
-"""A report joins a ticket only where nothing says that it is another app's or environment's. Through `serve`."""
+"""A report joins a ticket only where nothing says that it is another app's or environment's."""
 
 import pytest
 
@@ -37,8 +37,8 @@ def test_reports_in_two_channels(world, first, second, tickets):
     assert len(world.issues) == tickets
 
 
-def test_typed_scope_wins_over_words_evidence_and_settings(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA, toml='[channels.C1]\nenvironment = "qa"')
+def test_typed_scope_wins_over_words_evidence_and_settings(start):
+    world = start(QUEUE_WORK_OWNER=DANA, toml='[channels.C1]\nenvironment = "qa"')
     logged = "[2026-03-02 12:00:00] staging.ERROR: App\\Jobs\\Export has timed out."
     for text in (evidence.timeout(), logged, f"on production\n{logged}", f"on production\nenv: demo\n{logged}"):
         world.report(text)
@@ -47,9 +47,9 @@ def test_typed_scope_wins_over_words_evidence_and_settings(serve):
 
 
 def test_report_that_turns_out_to_be_of_another_environment_leaves_the_ticket(world):
-    world.report(f"env: staging\n{evidence.UNDATED_OUTAGE}")
+    world.report(f"env: production\n{evidence.UNDATED_OUTAGE}")
     joined = world.report(evidence.UNDATED_OUTAGE)
     assert len(world.issues) == 1
-    world.follow_up(joined, "env: production")
-    assert "production" in world.issues[1].title
+    world.follow_up(joined, "env: staging")
+    assert "staging" in world.issues[1].title
     assert world.issues[1].url in world.card(joined).text

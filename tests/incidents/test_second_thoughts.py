@@ -90,7 +90,7 @@ def test_trouble_after_a_recovery_reaches_the_owner_and_the_ticket(world, is_res
 def test_looking_back_at_a_resolved_outage_starts_nothing(world):
     report = world.report(f"help\n{evidence.UNDATED_OUTAGE}")
     world.press(report, "Resolve")
-    world.follow_up(report, "the workers were dead because of a bad deploy", f"<@{BOT}> thanks")
+    world.follow_up(report, "the workers were dead because of a bad deploy", f"<@{BOT}>")
     assert "This incident has ended" in world.notices(report)[-1].text
     world.people.edit(report, f"<@{BOT}> help (RESOLVED)\n{evidence.UNDATED_OUTAGE}")
     assert (open_issues(world), pings(world)) == ([], 1)
@@ -151,9 +151,9 @@ def test_card_does_not_deny_an_outage_that_another_thread_put_on_its_ticket(worl
     assert "This is not a dead pool" in world.card(first).text
     world.follow_up(world.report(evidence.timeout(at="2026-03-02 10")), evidence.outage())
     world.follow_up(first, f"<@{BOT}> are we ok?")
-    for shown in (world.card(first), world.notices(first)[-1]):
-        assert "holds an outage" in shown.text
-        assert "not a dead pool" not in shown.text
+    assert "holds an outage" in world.card(first).text
+    assert "not a dead pool" not in world.card(first).text
+    assert "have not seen it end" in world.notices(first)[-1].text
 
 
 def test_repeats_need_no_lines_of_their_own(world):

@@ -1,4 +1,4 @@
-"""The card and its buttons, through the real `serve`."""
+"""The card and its buttons."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,8 +12,8 @@ from tests.intake.pictures import render
 from tests.world import wait_for
 
 
-def test_card_leads_with_the_answer_and_offers_only_what_applies(serve):
-    world = serve()
+def test_card_leads_with_the_answer_and_offers_only_what_applies(start):
+    world = start()
     card = world.card(world.people.mention(evidence.timeout()))
     order = ["60 s", "The pool is up", "Who is the QUEUE_WORK_OWNER", "WARN exited"]
     assert sorted(order, key=card.text.index) == order
@@ -28,8 +28,8 @@ def test_card_leads_with_the_answer_and_offers_only_what_applies(serve):
     ]
 
 
-def test_double_clicks_and_stale_cards_do_no_harm(serve):
-    world = serve()
+def test_double_clicks_and_stale_cards_do_no_harm(start):
+    world = start()
     report = world.people.mention(evidence.timeout())
     card = world.card(report)
     stale = card.buttons
@@ -45,8 +45,8 @@ def test_double_clicks_and_stale_cards_do_no_harm(serve):
     assert [notice.pinged for notice in world.notices(report)] == [{DANA}]
 
 
-def test_owner_is_one_person_and_changes_are_recorded(serve):
-    world = serve()
+def test_owner_is_one_person_and_changes_are_recorded(start):
+    world = start()
     report = world.people.mention(evidence.timeout())
     for no_owner in ("TBD", "@here", "the platform team", "<!subteam^S1>", f"<@{ALERTS}>", f"<@{DANA}> <@{SAM}>"):
         world.people.reply(report, f"QUEUE_WORK_OWNER={no_owner}")
@@ -59,8 +59,8 @@ def test_owner_is_one_person_and_changes_are_recorded(serve):
     assert "QUEUE_WORK_OWNER is now dana; it was sam." in issue.comments[0]
 
 
-def test_a_lone_mention_answers_the_question(serve):
-    world = serve()
+def test_a_lone_mention_answers_the_question(start):
+    world = start()
     report = world.people.mention(evidence.timeout())
     world.settle()
     world.people.reply(report, f"cc <@{SAM}>")
@@ -87,15 +87,15 @@ def test_refused_outage_tells_the_owner_at_once_and_reminds_once(serve):
     assert "JOB_TIMEOUT=none\nWORKER_TIMEOUT=60\nSUPERVISOR_LAST_EXIT=none" in world.issues[0].text
 
 
-def test_no_job_involved_is_one_tap(serve):
-    world = serve(QUEUE_WORK_OWNER="dana")
+def test_no_job_involved_is_one_tap(start):
+    world = start(QUEUE_WORK_OWNER="dana")
     report = world.people.mention("queue outage\nWORKER_TIMEOUT=60\nSUPERVISOR_LAST_EXIT=exit 1")
     world.people.press(world.card(report), "No job involved")
     assert "JOB_TIMEOUT=none" in world.issues[0].text
 
 
-def test_a_turn_for_the_worse_is_a_new_reply_and_reaches_the_ticket(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA)
+def test_a_turn_for_the_worse_is_a_new_reply_and_reaches_the_ticket(start):
+    world = start(QUEUE_WORK_OWNER=DANA)
     report = world.people.mention(evidence.timeout())
     [issue] = world.issues
     world.people.reply(report, evidence.outage())
@@ -110,8 +110,8 @@ def test_a_turn_for_the_worse_is_a_new_reply_and_reaches_the_ticket(serve):
     assert "POOL=down" in body.text
 
 
-def test_file_anyway(serve):
-    world = serve(QUEUE_WORK_OWNER="dana")
+def test_file_anyway(start):
+    world = start(QUEUE_WORK_OWNER="dana")
     report = world.people.mention(evidence.kill())
     card = world.card(report)
     assert "does not settle it" in card.text
@@ -121,8 +121,8 @@ def test_file_anyway(serve):
     assert "File anyway" not in card.buttons
 
 
-def test_add_details_is_filled_in_and_checks_its_values(serve):
-    world = serve()
+def test_add_details_is_filled_in_and_checks_its_values(start):
+    world = start()
     report = world.people.mention(evidence.timeout())
     world.people.press(world.card(report), "Add details")
     form = world.form()
@@ -132,11 +132,11 @@ def test_add_details_is_filled_in_and_checks_its_values(serve):
     assert list(world.people.submit(form, retry_after="soon")["errors"]) == ["retry_after"]
     assert world.people.submit(form, retry_after="1m 30s", owner=DANA) is None
     assert "retry_after=90" in world.issues[0].text
-    assert "WORKER_TIMEOUT=60 — read from message" in world.details(report)
+    assert "WORKER_TIMEOUT=60 — read from the pasted lines" in world.details(report)
 
 
-def test_owner_overrules_to_an_outage_but_not_past_the_four_lines(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA)
+def test_owner_overrules_to_an_outage_but_not_past_the_four_lines(start):
+    world = start(QUEUE_WORK_OWNER=DANA)
     report = world.people.mention(evidence.healthy())
     card = world.card(report)
     world.people.press(card, "Overrule", SAM)
@@ -157,8 +157,8 @@ def test_owner_overrules_to_an_outage_but_not_past_the_four_lines(serve):
     assert "NO_WORKER_INCIDENT, pool up" in issue.text
 
 
-def test_owner_withdraws_a_wrong_ticket(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA)
+def test_owner_withdraws_a_wrong_ticket(start):
+    world = start(QUEUE_WORK_OWNER=DANA)
     report = world.people.mention(evidence.timeout())
     world.people.press(world.card(report), "Overrule", DANA)
     world.people.submit(world.form(), DANA, action="withdraw", reason="That was staging")
@@ -190,8 +190,8 @@ def test_screenshot_shows_reading_at_once_and_its_transcript_can_be_corrected(se
     assert "abc987" not in world.stored()
 
 
-def test_forbidden_fixes_are_answered_once_each(serve):
-    world = serve()
+def test_forbidden_fixes_are_answered_once_each(start):
+    world = start()
     report = world.people.mention(f"{evidence.timeout()}\n'retry_after' => 90,")
     world.people.reply(report, "```// Worker::$killOnTimeout = false;```")
     assert world.notices(report) == []
@@ -206,8 +206,8 @@ def test_forbidden_fixes_are_answered_once_each(serve):
     assert all("Instead" in one.text for one in objections)
 
 
-def test_failed_ticket_shows_the_reason_and_retry_files_it(serve):
-    world = serve(QUEUE_WORK_OWNER="dana")
+def test_failed_ticket_shows_the_reason_and_retry_files_it(start):
+    world = start(QUEUE_WORK_OWNER="dana")
     world.tracker.token_expired = True
     report = world.people.mention(evidence.timeout())
     card = world.card(report)
@@ -224,8 +224,8 @@ def test_failed_ticket_shows_the_reason_and_retry_files_it(serve):
     assert "Retry" not in card.buttons
 
 
-def test_repeat_says_why_it_joined_and_can_be_filed_separately(serve):
-    world = serve(QUEUE_WORK_OWNER="dana")
+def test_repeat_says_why_it_joined_and_can_be_filed_separately(start):
+    world = start(QUEUE_WORK_OWNER="dana")
     scope = "app: shop\nenv: production\n"
     first = world.report(scope + evidence.timeout(), channel="C2", user=DANA)
     second = world.people.mention(scope + evidence.timeout(at="2026-03-02 10"))
@@ -243,8 +243,8 @@ def test_repeat_says_why_it_joined_and_can_be_filed_separately(serve):
     assert other.url in card.text
 
 
-def test_owner_names_the_real_cause(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA)
+def test_owner_names_the_real_cause(start):
+    world = start(QUEUE_WORK_OWNER=DANA)
     report = world.report(evidence.timeout())
     world.press(report, "Overrule", DANA)
     world.people.submit(world.form(), DANA, action="cause", cause="OOM_KILL", reason="dmesg names the pid")
@@ -255,8 +255,8 @@ def test_owner_names_the_real_cause(serve):
     assert all(part in issue.text for part in ("dmesg names the pid", "JOB_TIMEOUT_THEN_DEFAULT_KILL"))
 
 
-def test_collector_and_timeline_are_posted_in_the_thread_once(serve):
-    world = serve()
+def test_collector_and_timeline_are_posted_in_the_thread_once(start):
+    world = start()
     report = world.report(evidence.timeout())
     for label in ("Get the collector", "Timeline") * 2:
         world.press(report, label)
@@ -266,18 +266,18 @@ def test_collector_and_timeline_are_posted_in_the_thread_once(serve):
     assert picture.startswith(b"\x89PNG")
 
 
-def test_without_the_scope_the_bot_gives_the_command_that_prints_the_collector(serve):
-    world = serve()
+def test_without_the_scope_the_bot_gives_the_command_that_prints_the_collector(start):
+    world = start()
     world.slack.scopes.remove("files:write")
     report = world.report(evidence.timeout())
     world.press(report, "Get the collector")
     assert all(part in world.replies(report)[-1].text for part in ("queue-triage collector", "files:write"))
 
 
-def test_a_mention_never_gets_silence(serve):
-    world = serve()
+def test_a_mention_never_gets_silence(start):
+    world = start()
     report = world.report(evidence.timeout())
-    for words, understood in (("what now?", "Who is the QUEUE_WORK_OWNER"), ("job timeout is 2 mins", "=120")):
+    for words, understood in (("what now?", "What to do"), ("job timeout is 2 mins", "=120")):
         before = len(world.replies(report))
         world.follow_up(report, f"<@{BOT}> {words}")
         [answer] = world.replies(report)[before:]
@@ -285,7 +285,7 @@ def test_a_mention_never_gets_silence(serve):
 
 
 @pytest.mark.parametrize("answer", ["me", "the owner is dana", f"assign to <@{DANA}>"])
-def test_plain_answers_to_the_owner_question(serve, answer):
-    world = serve()
+def test_plain_answers_to_the_owner_question(start, answer):
+    world = start()
     world.follow_up(world.report(evidence.timeout()), answer, user=DANA)
     assert "QUEUE_WORK_OWNER=dana" in world.issues[0].text

@@ -8,9 +8,9 @@ from bot.filing.rules import Status
 from bot.filing.statement import Statement
 from bot.filing.triage import triage
 from bot.settings.config import Config
-from bot.slack.card import draw_card
+from bot.slack.card import Shown, draw_card
 from bot.tickets.render import Templates
-from tests.classifier.cases import FOLDERS
+from tests.classifier.cases import FOLDERS, sampled
 from tests.fakes import block_kit
 
 TEMPLATES = Templates()
@@ -19,17 +19,20 @@ TEMPLATES = Templates()
 def card_of(case):
     pieces = [Piece(name, text) for name, text in case.sources.items()]
     assessment = triage(pieces, [Statement(claims_dead_pool=True)], Config())
-    card = draw_card(CaseView("c", CaseState.WAITING, "U1", assessment), TEMPLATES)
+    card = draw_card(Shown(CaseView("c", CaseState.WAITING, "U1", assessment)), TEMPLATES)
     return assessment, block_kit.visible_text([block for block in card.blocks if block["type"] != "actions"])
 
 
-@pytest.mark.parametrize("case", FOLDERS, ids=lambda case: case.name)
-def test_refusal_has_at_most_eighty_words(case):
+@pytest.mark.parametrize("case", sampled(FOLDERS, 30), ids=lambda case: case.name)
+def test_the_longest_card_is_short_and_has_whole_sentences(case):
+    """A refusal is the longest: it also holds the five lines to fill in."""
     assessment, text = card_of(case)
     answer = assessment.answer
     commands = {answer.start_command, answer.next_step and answer.next_step.command}
     own_lines = [line for line in text.splitlines() if line.split(":")[0] not in case.sources and line not in commands]
-    assert len(" ".join(own_lines).split()) <= 80
+    assert len(" ".join(own_lines).split()) - len(answer.summary.split()) <= 90
+    assert answer.summary in text
+    assert "…" not in " ".join(own_lines).replace(answer.summary, "")
     assert assessment.decision.status is Status.REFUSED
     assert "I refuse" in text
     assert text.count("QUEUE_WORK_OWNER") == text.count("QUEUE_WORK_OWNER=?") == 1

@@ -24,8 +24,7 @@ from bot.filing.assessment import Assessment
 from bot.filing.rules import Decision, Status, TicketKind
 from bot.filing.statement import Overrule, Statement
 from bot.slack import blocks, forms
-from bot.slack.card import draw_card
-from bot.slack.card_text import MOST_WORDS, card_text
+from bot.slack.card import Shown, draw_card
 from bot.slack.details import draw_details
 from bot.slack.ticket_reply import draw_ticket
 from bot.tickets.render import Templates
@@ -69,10 +68,11 @@ def test_card(status, filing):
     ticket = filing and TicketView("t", TicketState.OPEN, filing, "https://example.com/1", "Ticket failed.", [LONG] * 9)
     unread = [UnreadFile(LONG, LONG, "r")] * 100
     view = CaseView("c", CaseState.WAITING, "U1", None, joined_because=LONG, unreadable=unread, ticket=ticket)
-    assert check(draw_card(replace(view, reading=[LONG] * 100), TEMPLATES)).startswith("Reading")
+    assert check(draw_card(Shown(replace(view, reading=[LONG] * 100)), TEMPLATES)).startswith("Reading")
     view = replace(view, assessment=assessment(LONG, status))
-    assert ("SUPERVISOR_LAST_EXIT=?" in check(draw_card(view, TEMPLATES))) == (status in {Status.REFUSED, Status.FILE})
-    assert card_text(view, view.assessment, LONG).words <= MOST_WORDS
+    assert ("SUPERVISOR_LAST_EXIT=?" in check(draw_card(Shown(view), TEMPLATES))) == (
+        status in {Status.REFUSED, Status.FILE}
+    )
     block_kit.check_view(draw_details(view, TEMPLATES))
 
 

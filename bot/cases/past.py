@@ -1,0 +1,89 @@
+"""What a channel has seen before: how often a case's trouble has come, and what fixed it. No other channel's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlmodel import Session, col, select
+
+from bot.cases.occurrences import latest_occurrence
+from bot.filing.recurrence import LONGEST_SPAN, recurrence
+from bot.store.tables import Case, CaseState, Occurrence, Report
+
+_MOST_EARLIER = 5
+_MOST_TO_SEARCH = 500
+
+
+@dataclass(frozen=True)
+class Earlier:
+    at: float
+    link: str | None
+    resolver: str | None
+    fix: str
+
+
+@dataclass(frozen=True)
+class Past:
+    recurrence: str = ""
+    """Such as "The 4th time in an hour." Empty the first time."""
+    times: Sequence[Occurrence] = ()
+    """Each time that this incident happened, the first first."""
+    earlier: Sequence[Earlier] = ()
+    """Other incidents of the same cause, the latest first."""
+    last_fix: Earlier | None = None
+    own_fix: str = ""
+
+
+def load_past(session: Session, case_id: str) -> Past:
+    if not (own := latest_occurrence(session, case_id)):
+        return Past()
+    origin = session.get_one(Case, case_id).origin
+    here = select(Occurrence).join(Case).where(Case.origin == origin, Case.state != CaseState.WITHDRAWN)
+    so_far = here.where(col(Occurrence.id) <= own.id).order_by(col(Occurrence.id).desc())
+    alike = so_far.where(Occurrence.series == own.series, Occurrence.is_outage == own.is_outage)
+    series = distinct(session.exec(alike.where(Occurrence.at > own.at - LONGEST_SPAN)))
+    of_incident = Occurrence.ticket_id == own.ticket_id if own.ticket_id else Occurrence.case_id == case_id
+    incidents: dict[str, Occurrence] = {}
+    for one in session.exec(so_far.where(Occurrence.cause == own.cause).limit(_MOST_TO_SEARCH)):
+        if _incident(one) != _incident(own) and (one.fix_id or _incident(one) not in incidents):
+            incidents[_incident(one)] = one
+    # What fixed the same job or program counts for more than what fixed another.
+    fixed = sorted((one for one in incidents.values() if one.fix_id), key=lambda one: one.series != own.series)
+    return Past(
+        recurrence=recurrence(_moments(series)),
+        times=distinct(session.exec(here.where(of_incident))),
+        earlier=[_earlier(session, one) for one in list(incidents.values())[:_MOST_EARLIER]],
+        last_fix=_earlier(session, fixed[0]) if fixed else None,
+        own_fix=_earlier(session, own).fix,
+    )
+
+
+def distinct(rows: Iterable[Occurrence]) -> list[Occurrence]:
+    """In order of time. Two reports of one dated event, or of an outage that still goes on, count once."""
+    kept: list[Occurrence] = []
+    stamps = set()
+    for one in sorted(rows, key=lambda one: one.at):
+        last = kept[-1] if kept else None
+        goes_on = (
+            last and last.is_outage and _incident(last) == _incident(one) and (last.ended_at or one.at + 1) > one.at
+        )
+        if not (goes_on or (one.logged_at and (one.logged_at, one.is_outage) in stamps)):
+            kept.append(one)
+            stamps.add((one.logged_at, one.is_outage))
+    return kept
+
+
+def _incident(one: Occurrence) -> str:
+    return one.ticket_id or one.case_id
+
+
+def _moments(series: Sequence[Occurrence]) -> list[datetime]:
+    """By the logs' own clock if all are dated, since a night's trouble may be reported at any hour of the morning."""
+    if all(one.logged_at for one in series):
+        return sorted(datetime.fromisoformat(one.logged_at or "") for one in series)
+    return [datetime.fromtimestamp(one.at, UTC) for one in series]
+
+
+def _earlier(session: Session, one: Occurrence) -> Earlier:
+    fix = session.get_one(Report, one.fix_id).fix if one.fix_id else ""
+    return Earlier(one.at, session.get_one(Case, one.case_id).link, one.resolver, fix)

@@ -1,0 +1,1 @@
+from tests.incidents.conftest import start  # noqa: F401
