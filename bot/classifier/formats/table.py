@@ -120,7 +120,7 @@ class Table(NamedTuple):
         return line.taken or (len(cells) == len(self.columns) and not are_titles(cells))
 
     def _is_next_header(self, line: Line) -> bool:
-        return bool(re.search(_HEADER, line.message[:_LONGEST_HEADER])) and len(_COLUMNS.keys() & _columns(line)) > 1
+        return _may_be_a_header(line.message) and len(_COLUMNS.keys() & _columns(line)) > 1
 
     def _cells(self, text: str, state: str) -> dict[str, str]:
         for parts in (_split(text, self.header.message), text.split()):
@@ -136,7 +136,7 @@ class Table(NamedTuple):
                 shape = rf"(?<![^\s|│,\"])(?:{_COLUMNS[column][1]})(?![^\s|│,\"])"
             else:
                 # Any word could be a name, so the cell before one is stepped over.
-                shape = rf"[^\s|│].*?(?={GAP})" if after in ("name", "job", "host", "queue") else ""
+                shape = rf"[^\s|│].{{0,300}}?(?={GAP})" if after in ("name", "job", "host", "queue") else ""
             if found := re.compile(shape).search(text, position):
                 cells[column], position = found["state" if column == "status" else 0].strip(), found.end()
         return cells
@@ -172,6 +172,12 @@ def _without_quoting(line: Line) -> str:
     return line.text[:_LONGEST_ROW].removeprefix("> ").strip("` ")
 
 
+@lru_cache(maxsize=1)
+def _may_be_a_header(message: str) -> bool:
+    """Each kind of table asks this of the same line in turn."""
+    return len(message) <= _LONGEST_HEADER and bool(re.search(_HEADER, message))
+
+
 def _columns(header: Line) -> tuple[str, ...]:
     return _columns_in(_without_quoting(header)[:_LONGEST_HEADER].lower().replace("_", " "))
 
@@ -196,7 +202,7 @@ def reads_table(
     """Offers the decorated function each table whose header has one of these sets of columns."""
 
     def register(build: Callable[[Table], Events]) -> Callable[[Table], Events]:
-        @format_.reads(_HEADER, *in_each_case(_KEY_TITLE.split("|")), samples=samples)
+        @format_.reads(_HEADER, *in_each_case(_KEY_TITLE.split("|")), only_if=_may_be_a_header, samples=samples)
         @wraps(build)
         def header(line: Line, match: Match) -> Events:
             columns = _columns(line)
