@@ -145,7 +145,7 @@ class Scanner:
             return end, self._read(_supervisor_lines(self.source, text[position:end], number))
         end = _end_of(_OTHER, text, position)
         parts = self._parts_to_read(text[position:end], number)
-        return end, [reading for part in parts for reading in self._read(split(self.source, [part], _prefixes()))]
+        return end, self._read(split(self.source, parts, _prefixes()))
 
     def _parts_to_read(self, text: str, first_number: int) -> list[tuple[int, str]]:
         """A short text whole, or the lines around each match in a long one. Each part has its first number."""
@@ -153,14 +153,14 @@ class Scanner:
             return [(first_number, text)]
         lines, patterns = text.split("\n")[:-1], _patterns()
         messages = _prefixes().messages(lines)
+        has_prefix = [line[:8] != message[:8] for line, message in zip(lines, messages, strict=True)]
         matched = {
             index
             for index, places in enumerate(self._anchors.keys_in_texts(messages))
             for place in places
-            if patterns[place].may_read(messages[index])
+            if patterns[place].may_read(messages[index], has_prefix[index])
         }
         # A bare line under one with a prefix may be its trace or its wrapped rest.
-        has_prefix = list(map(str.__ne__, map(itemgetter(slice(8)), lines), map(itemgetter(slice(8)), messages)))
         matched.update(compress(count(), map(gt, has_prefix, has_prefix[1:])))
         spans = _spans_around(sorted(matched))
         return [(first_number + start, "\n".join(lines[start:end])) for start, end in spans]

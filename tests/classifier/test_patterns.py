@@ -3,7 +3,6 @@
 import re
 from dataclasses import fields
 from enum import Enum
-from functools import cache
 from unittest import mock
 
 import pytest
@@ -31,20 +30,6 @@ every_pattern = pytest.mark.parametrize("pattern", PATTERNS, ids=lambda one: one
 
 def lines_of(text):
     return split(Source("", 0), [(1, text)], Prefixes(PREFIXES))
-
-
-@cache
-def lines_of_the_cases():
-    return {line.message: line.trace for text in TEXTS for line in lines_of(text)}
-
-
-def samples_of(pattern):
-    """Its own, or else a few lines of the cases."""
-    if pattern.samples:
-        return pattern.samples
-    texts = {message: f"\n{message}\n{trace}" for message, trace in lines_of_the_cases().items()}
-    anchored = [message for message, text in texts.items() if any(anchor in text for anchor in pattern.anchors)]
-    return [texts[message] for message in anchored if pattern.regex.search(message)][:3]
 
 
 def read_in(stretches):
@@ -83,25 +68,23 @@ def marks_of(event):
 
 @every_pattern
 def test_pattern_gives_what_its_samples_name(pattern):
-    assert samples_of(pattern)
-    for sample in pattern.samples:
+    assert pattern.samples
+    for sample, named in pattern.samples.items():
         events = given_by(pattern, sample)
         assert events is not None, sample
-        if isinstance(pattern.samples, dict):
-            given = [mark for event in events for mark in marks_of(event)] or [None]
-            assert pattern.samples[sample] in given, sample
+        assert named in ([mark for event in events for mark in marks_of(event)] or [None]), sample
 
 
 @every_pattern
 def test_shortcuts_read_a_sample_as_the_long_way_does(pattern):
-    for sample in samples_of(pattern):
+    for sample in pattern.samples:
         assert_both_ways_agree(sample)
         assert_both_ways_agree(f"{NOISE}[2025-03-04 10:00:00] production.ERROR: {sample.strip()}\n{NOISE}")
 
 
 @every_pattern
 def test_a_sample_is_found_in_the_middle_of_unrelated_text(pattern):
-    for sample in list(samples_of(pattern))[:1]:
+    for sample in list(pattern.samples)[:1]:
         assert_both_ways_agree(f"{UNRELATED * 260}{sample}\n{UNRELATED * 260}")
 
 

@@ -16,7 +16,7 @@ __all__ = ["NOT_IN_CODE", "Events", "Format", "Match", "Pattern", "Prefix", "num
 Match = re.Match[str]
 Events = Iterable[Event]
 Builder = Callable[[Line, Match], Events]
-Samples = Mapping[str, type[Event] | Enum | None] | Sequence[str]
+Samples = Mapping[str, type[Event] | Enum | None]
 
 NOT_IN_CODE = r"(?![\w;]|::| \$)"
 """After a class name, rules out an import, a constant and a type hint."""
@@ -32,6 +32,7 @@ class Pattern:
     errors_only: bool
     latest_only: bool
     shares_line: bool
+    needs_stamp: bool
     only_if: Callable[[str], object] | None
     samples: Samples
 
@@ -40,10 +41,13 @@ class Pattern:
         """Its module and function, such as `supervisor.exited`."""
         return f"{self.build.__module__.rpartition('.')[2]}.{self.build.__name__}"
 
-    def may_read(self, message: str) -> bool:
-        return bool((not self.only_if or self.only_if(message)) and self.regex.search(message))
+    def may_read(self, message: str, has_prefix: bool) -> bool:
+        is_offered = (has_prefix or not self.needs_stamp) and (not self.only_if or self.only_if(message))
+        return bool(is_offered and self.regex.search(message))
 
     def read(self, line: Line) -> list[Event]:
+        if self.needs_stamp and line.at is None:
+            return []
         if self.only_if and not (line.rejoined or self.only_if(line.message)):
             return []
         match = self.regex.search(line.message)
@@ -73,8 +77,9 @@ class Format:
         errors_only: bool = False,
         latest_only: bool = False,
         shares_line: bool = False,
+        needs_stamp: bool = False,
         only_if: Callable[[str], object] | None = None,
-        samples: Samples = (),
+        samples: Samples,
     ) -> Callable[[Builder], Builder]:
         """Offers the decorated function each message that holds one of the anchors and matches the expression.
 
@@ -88,11 +93,12 @@ class Format:
         With `in_entries`, an anchor may also stand in the trace. Of those entries, `errors_only` skips those below
         ERROR, and `latest_only` may skip all but the last with an anchor. With `shares_line`, the pattern reads a line
         as well as the one that wins it. `only_if` is a quick test that spares a slow expression most messages.
+        With `needs_stamp`, only a line that has a time stamp is read.
         """
 
         def register(build: Builder) -> Builder:
             entries, shares = in_entries or self.in_entries, shares_line or self.shares_lines
-            options = is_code, entries, errors_only, latest_only, shares, only_if
+            options = is_code, entries, errors_only, latest_only, shares, needs_stamp, only_if
             self.patterns.append(Pattern(regex(expression), anchors, build, *options, samples))
             return build
 

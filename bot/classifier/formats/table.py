@@ -55,13 +55,12 @@ _COLUMNS = {
 }
 _TITLE = "|".join(titles for titles, _ in _COLUMNS.values())
 _KEY_TITLE = "status|state|queue|exception"
-_HEADER = (
-    rf"(?i)(?:^|[\t|│,;\"]| {{2}}|(?:{_TITLE}) )[ \"]?(?:{_KEY_TITLE})"
-    rf"(?:\W{{0,3}}(?:[\t|│,;]| {{2}}|$)| (?:{_TITLE})\b)"
-)
+_KEY_CELL = regex(rf"(?i)(?:^|[\t|│,;]|  )[ \"]?(?:\w++ ){{0,3}}(?:{_KEY_TITLE})\b")
+_TITLES_IN_A_ROW = regex(rf"(?i) *+(?:(?:{_TITLE})\b ?(?:\S++ )?){{3}}")
 _TITLES_IN_A_CELL = regex(r"\w++ at\b|\w++ name\b|\S{3,}+|id\b|[↺?]")
-_RULE = regex(r"[\s+|:=─-╿-]*+")
+BORDER = regex(r"[\s+|:=─-╿-]*+")
 _PROMPT = regex(r"\S{0,120}?[$#>❯➜](?: [a-z]|$)")
+_SEPARATOR = regex(r"[\t|│]|  |^[^\s,;]++[,;]|[,;]\S")
 _GAP = regex(GAP)
 _LONGEST_HEADER, _LONGEST_ROW, _LONGEST_LONE_CELL = 600, 20_000, 40
 _MOST_ROWS = 500
@@ -99,12 +98,12 @@ class Table(NamedTuple):
         for line in self.header.following(_MOST_ROWS):
             if len(unused) > _MOST_LINES_OF_A_ROW or _PROMPT.match(line.message) or self._is_next_header(line):
                 break
-            if _RULE.fullmatch(line.message):
+            if BORDER.fullmatch(line.message):
                 continue
             seen.append(line)
             unused.append(line)
             for lines in (unused[-count:] for count in range(1, min(len(unused), _MOST_LINES_OF_A_ROW) + 1)):
-                text = "  ".join(map(_without_quoting, lines))
+                text = "  ".join(map(row_text, lines))
                 if sum(len(one.message.split()) > _MOST_WORDS_OF_A_BADGE for one in lines) > 1:
                     break
                 if found := list(read_row(Row(line, text, self._cells(text, state)))):
@@ -116,14 +115,15 @@ class Table(NamedTuple):
         return events and [*events, *(Remark(line, Sign.ILLEGIBLE) for line in lost)]
 
     def _is_a_row(self, line: Line) -> bool:
-        cells = _split(_without_quoting(line), self.header.message)
+        cells = split_cells(row_text(line), self.header.message)
         return line.taken or (len(cells) == len(self.columns) and not are_titles(cells))
 
     def _is_next_header(self, line: Line) -> bool:
-        return _may_be_a_header(line.message) and len(_COLUMNS.keys() & _columns(line)) > 1
+        has_numbers = re.search(r"\d", line.message)
+        return not has_numbers and _may_be_a_header(line.message) and len(_COLUMNS.keys() & _columns(line)) > 1
 
     def _cells(self, text: str, state: str) -> dict[str, str]:
-        for parts in (_split(text, self.header.message), text.split()):
+        for parts in (split_cells(text, self.header.message), text.split()):
             if len(parts) == len(self.columns) and (cells := _fitted(self.columns, parts, state)):
                 return cells
         if not _GAP.search(text) and not re.fullmatch(r"\w++(?: \S++)++", self.header.message.strip()):
@@ -154,7 +154,7 @@ def _fitted(columns: tuple[str, ...], parts: list[str], state: str) -> dict[str,
     return cells
 
 
-def _split(row: str, header: str) -> list[str]:
+def split_cells(row: str, header: str) -> list[str]:
     """The cells. Bars, tabs and commas keep an empty one."""
     if comma := re.match(r"(?:(?!  )[^\t|│,;])*+([,;])", header):
         parts = next(csv.reader([row.replace("\r", " ")], delimiter=comma[1], skipinitialspace=True))
@@ -164,10 +164,10 @@ def _split(row: str, header: str) -> list[str]:
         parts = re.split("[|│]", row[1:].rstrip("|│") if row[0] in "|│" else row)
     else:
         parts = re.split(" {2,}", row)
-    return [part.strip(' "') for part in parts]
+    return [part.strip(" \"'") for part in parts]
 
 
-def _without_quoting(line: Line) -> str:
+def row_text(line: Line) -> str:
     """Not its message: a first cell may have been taken for a stamp or a container's name."""
     return line.text[:_LONGEST_ROW].removeprefix("> ").strip("` ")
 
@@ -175,17 +175,18 @@ def _without_quoting(line: Line) -> str:
 @lru_cache(maxsize=1)
 def _may_be_a_header(message: str) -> bool:
     """Each kind of table asks this of the same line in turn."""
-    return len(message) <= _LONGEST_HEADER and bool(re.search(_HEADER, message))
+    shape = _KEY_CELL.search if _SEPARATOR.search(message.strip()) else _TITLES_IN_A_ROW.match
+    return len(message) <= _LONGEST_HEADER and bool(shape(message))
 
 
 def _columns(header: Line) -> tuple[str, ...]:
-    return _columns_in(_without_quoting(header)[:_LONGEST_HEADER].lower().replace("_", " "))
+    return _columns_in(row_text(header)[:_LONGEST_HEADER].lower().replace("_", " "))
 
 
 @lru_cache(maxsize=64)
 def _columns_in(header: str) -> tuple[str, ...]:
     columns: list[str] = []
-    for text in (text for part in _split(header, header) for text in re.split(" {2,}", part)):
+    for text in (text for part in split_cells(header, header) for text in re.split(" {2,}", part)):
         # A cell may hold an icon, or several titles that a screenshot has joined.
         words = _TITLES_IN_A_CELL.findall(re.sub(r"[^\w\s↺?]", "", text))
         known = [word for word in words if re.fullmatch(_TITLE, word)]
@@ -202,10 +203,10 @@ def reads_table(
     """Offers the decorated function each table whose header has one of these sets of columns."""
 
     def register(build: Callable[[Table], Events]) -> Callable[[Table], Events]:
-        @format_.reads(_HEADER, *in_each_case(_KEY_TITLE.split("|")), only_if=_may_be_a_header, samples=samples)
+        @format_.reads("^", *in_each_case(_KEY_TITLE.split("|")), only_if=_may_be_a_header, samples=samples)
         @wraps(build)
         def header(line: Line, match: Match) -> Events:
-            columns = _columns(line)
+            columns = _columns(line) if _may_be_a_header(line.message) else ()
             return build(Table(line, columns)) if any(wanted <= {*columns} for wanted in column_sets) else ()
 
         return build

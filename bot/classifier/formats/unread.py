@@ -3,7 +3,6 @@
 Each shape is one that a program prints and a person does not write: a stamp, columns, or a label with its colon.
 """
 
-
 from bot.classifier.events.application import JobRow, Step
 from bot.classifier.events.remarks import Looks, Unread
 from bot.classifier.formats.entries import is_source_code
@@ -97,9 +96,9 @@ def error(line: Line, match: Match) -> Events:
     rf"(?i)\b(?:{'|'.join((*_LEVELS, *_TROUBLE))})\b(?![=\"'_.-]|: 0\b)(?<!\b0 failed)",
     *in_each_case((*_LEVELS, *_TROUBLE)),
     *("Unable to", "Could not", "Couldn't", "No such"),
+    needs_stamp=True,
     samples={"2025-03-04 10:00:04 consumer 3 could not renew its lease": Looks.ERROR},
 )
 def logged_trouble(line: Line, match: Match) -> Events:
     """Plain words count only in a line that has a stamp."""
-    if line.at is not None:
-        yield from _unread(line, Looks.ERROR)
+    yield from _unread(line, Looks.ERROR)

@@ -1,6 +1,5 @@
 """Time stamps, as seconds on the clock of the log that wrote them. Zones are settled later, by the evidence."""
 
-import re
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -14,9 +13,9 @@ _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _MONTH = "|".join(_MONTHS)
 _CLOCK = r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d(?:[.,]\d{1,9})?)"
 _SHAPES = (
-    rf"(?P<year>\d{{4}})[-/](?P<month>\d\d)[-/](?P<day>\d\d)(?:T| {{1,4}}){_CLOCK}",
-    rf"(?P<day>\d\d?)[ -](?P<month>{_MONTH})[ -](?P<year>\d{{4}}) {_CLOCK}",
-    rf"(?P<month>{_MONTH}) {{1,2}}(?P<day>\d\d?) {_CLOCK}(?: (?:[A-Z]{{3,5}} )?(?P<year>\d{{4}})\b)?",
+    regex(rf"(?P<year>\d{{4}})[-/](?P<month>\d\d)[-/](?P<day>\d\d)(?:T| {{1,4}}){_CLOCK}"),
+    regex(rf"(?P<day>\d\d?)[ -](?P<month>{_MONTH})[ -](?P<year>\d{{4}}) {_CLOCK}"),
+    regex(rf"(?P<month>{_MONTH}) {{1,2}}(?P<day>\d\d?) {_CLOCK}(?: (?:[A-Z]{{3,5}} )?(?P<year>\d{{4}})\b)?"),
 )
 # Syslog prints no year. Its stamps wait in this one, a leap year, until another line supplies the real one.
 _PLACEHOLDER_YEAR = 4
@@ -27,7 +26,7 @@ _YEARS = range(1970, 3000)
 def find_stamp(text: str) -> float | None:
     """The first stamp in the text."""
     for shape in _SHAPES:
-        if match := re.search(shape, text):
+        if match := shape.search(text):
             day = _midnight(match["year"], match["month"], match["day"])
             clock = int(match["hour"]) * 3600 + int(match["minute"]) * 60 + float(match["second"].replace(",", "."))
             return None if day is None else day + clock

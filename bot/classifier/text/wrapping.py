@@ -23,7 +23,8 @@ _STANDS_ALONE = regex(
 
 def rejoin(lines: list[Line]) -> None:
     # In a long file of lines without stamps, equal lengths are its format and not a terminal's width.
-    widest = max(len(line.text) for line in lines) if len(lines) <= _LONGEST_PASTE else inf
+    is_short = lines[-1].number - lines[0].number <= _LONGEST_PASTE
+    widest = max(len(line.text) for line in lines) if is_short else inf
     for line in lines:
         if line.continues:
             continue

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from bot.classifier.events.queues import EveryQueueCounted, QueueCount
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.queues.sql_results import RECORD_START, Result, Row, result_in
-from bot.classifier.formats.queues.terminal import count, is_prompt, whole_row
+from bot.classifier.formats.queues.terminal import count, is_prompt
+from bot.classifier.formats.table import row_text
 from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
 
@@ -218,7 +219,7 @@ def heading(line: Line, match: Match) -> Events:
         return
     # The pattern is loose, so the first lines must look right before a long result is read.
     start = [line, *line.following(_RECORD_LINES)]
-    words = {_role(word) for one in start for word in re.findall(r"[\w()*]+", whole_row(one))}
+    words = {_role(word) for one in start for word in re.findall(r"[\w()*]+", row_text(one)[:2000])}
     if "queue" not in words or not _COUNTS & words:
         return
     result = result_in([line, *line.following(_TABLE_LINES)])

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from bot.classifier.formats.queues.terminal import cells, is_rule, whole_row
+from bot.classifier.formats.table import BORDER, row_text, split_cells
 from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
 
@@ -44,11 +44,11 @@ def result_in(output: list[Line], width: int | None = None) -> Result | None:
         return _records(_json_fields(lines), width)
     if re.match(RECORD_START, first) or " = " in first.rpartition(")")[2]:
         return _records(_fields(lines), width)
-    return _table([line for line in lines if not is_rule(line)], width)
+    return _table([line for line in lines if not BORDER.fullmatch(line.message)], width)
 
 
 def _table(lines: list[Line], width: int | None) -> Result | None:
-    headings = cells(whole_row(lines[0]), width) if lines else []
+    headings = _cells(row_text(lines[0]), width) if lines else []
     if width and (not lines or _NO_ROWS.match(lines[0].message) or _has_a_number(headings)):
         headings = []
     width = width or len(headings)
@@ -56,14 +56,20 @@ def _table(lines: list[Line], width: int | None) -> Result | None:
     for line in lines[bool(headings) :]:
         if _NO_ROWS.match(line.message) or _FOOTER.match(line.message):
             return Result(headings, rows, is_whole=True)
-        row = whole_row(line)
-        values = cells(row, width)
+        row = row_text(line)[:2000] if line.at is None else ""
+        values = _cells(row, width)
         if len(values) != width or not _has_a_number(values):
             # A screenshot may have lost a bar or a digit. A `?` right after a letter is a person's question.
             may_be_a_row = bool(re.search(r"[|│]|(?<![^\W\d])\?|^ *\S+[\s,]+\d", row))
             return Result(headings, rows, is_whole=not may_be_a_row) if rows else None
         rows.append(Row(line, line, values))
     return Result(headings, rows, is_whole=True) if rows else None
+
+
+def _cells(row: str, width: int | None) -> list[str]:
+    """Single spaces part the cells only if nothing else does, as a date or `count(*) as n` has them inside."""
+    cells = split_cells(row, row)
+    return row.split() if len(cells) != width and (len(row.split()) == width or len(cells) == 1) else cells
 
 
 def _has_a_number(values: list[str]) -> bool:
@@ -81,7 +87,7 @@ def _fields(lines: list[Line]) -> list[_Field]:
     for line in lines:
         if re.match(RECORD_START, line.message):
             continue
-        if not (field := _FIELD.match(whole_row(line) + " " * line.message.endswith(("=", "|", ":")))):
+        if not (field := _FIELD.match(row_text(line) + " " * line.message.endswith(("=", "|", ":")))):
             break
         fields.append(_Field(line, field[1], field[2]))
     return fields
