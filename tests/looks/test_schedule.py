@@ -104,6 +104,7 @@ def test_resolving_does_not_hide_an_outage_that_goes_on(world, web1):
 def test_a_pasted_recovery_does_not_hide_an_outage_that_goes_on(world, web1):
     later(world, web1, 6, STOPPED)
     root = world.root()
+    world.slack.clock = world.database.now
     world.follow_up(root, "=== queue-triage server: server-1 ===\n" + collected(world.database.now()))
     assert "Recovered" in world.notices(root)[-1].text
     later(world, web1, 7, STOPPED)
