@@ -195,3 +195,9 @@ def test_explain_names_the_rule_the_pattern_and_the_workload():
     told = explain(case("neighbours/two-programs-collected").sources)
     assert "ALL_JOBS_FAILING (error), ongoing\n  rule queue_failures.failing_jobs, on billing on web1" in told
     assert "read by worker_output.row, from billing" in told
+
+
+def test_a_process_that_is_no_longer_configured_is_not_missed_in_the_process_list():
+    collected = case("collected/stopped-seen-without-root").sources["collected.txt"]
+    assert "supervisorctl start" in classify({"look": collected}).start_command
+    assert classify({"look": collected.replace("shop-worker_00", "old-worker_00")}).pool == "unknown"

@@ -156,6 +156,13 @@ class NotStartedAtBoot(Event):
 
 
 @event_class
+class ServiceSeen(Event):
+    """The manager has this service, and the line does not show whether it runs."""
+
+    process: ProcessName
+
+
+@event_class
 class ManagerEvent(Event):
     manager: Manager
 

@@ -8,7 +8,7 @@ from bot.classifier.events.application import Row
 from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import ProcessEvent, Status
-from bot.classifier.events.remarks import Remark, Sign
+from bot.classifier.events.queues import Clock
 from bot.classifier.history import time_zones
 from bot.classifier.history.config import Config, Given
 from bot.classifier.history.hosts import Host, Hosts
@@ -37,9 +37,7 @@ class Attribution:
             line.owner = Owner(host.where if host else "", outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
         time_zones.supply_years(lines, last_row)
-        time_zones.apply_offsets(
-            lines, {one.line for one in events if isinstance(one, Remark) and one.sign is Sign.CLOCK}
-        )
+        time_zones.apply_offsets(lines, {one.line for one in events if isinstance(one, Clock)})
         job_logs = [log for reading, own in zip(readings, rows, strict=True) for log in self._job_logs(reading, own)]
         events = with_listed_workers(without_wrappers(without_repeats(events)))
         self.events = [self._marked_if_partial(event) for event in events]

@@ -23,10 +23,13 @@ from bot.classifier.events.processes import (
     ManagerUnreachable,
     ProcessEvent,
     ProcessSearch,
+    ServiceSeen,
 )
+from bot.classifier.events.queues import Clock
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.events.replies import CommandRun
-from bot.classifier.history.absences import gone_with_manager, scaled_to_zero
+from bot.classifier.events.watch import Turnover
+from bot.classifier.history.absences import confirm_exits, gone_with_manager, scaled_to_zero, stopped_services
 from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.config import Config
 from bot.classifier.history.headings import Headings
@@ -126,6 +129,7 @@ class History:
         """The managers in evidence. Those that run what may be workers come first."""
         running = [program.manager for program in self.programs if program.role is not Role.OTHER]
         seen = [event.manager for kind in (ManagerSeen, ManagerUnreachable) for event in self.events(kind)]
+        seen += [service.process.manager for service in self.events(ServiceSeen)]
         # Someone who runs a container's tool has containers. Another manager's tool may only have been our own ask.
         seen += [run.manager for run in self.events(CommandRun) if run.manager and run.manager.runs_containers]
         return list(dict.fromkeys([*running, *self.listing.managers, *seen, *self._managers_inside()]))
@@ -140,6 +144,8 @@ class History:
         """A search of the process list that would have found the workers, and found none."""
         has_short_runs = any(seen.manager.starts_short_runs for seen in self.events(ManagerSeen))
         if self.listing.workers or (has_short_runs and not any(one.role is Role.QUEUE for one in self.programs)):
+            return None
+        if any(turnover.short_lived for turnover in self.events(Turnover)):
             return None
         runs = next((one.worker_command for one in self._managers_inside() if one.worker_command), "queue:work")
         return self.listing.search_for(f"php artisan {runs}")
@@ -193,6 +199,8 @@ def of_one_host(events: list[Event], jobs: Jobs, config: Config, host: Host | No
     processes += scaled_to_zero(read.events(Setting), shown.programs, config, listing)
     if search := shown.empty_search:
         processes += gone_with_manager(unreachable, search, shown.programs, config, listing)
+        processes += stopped_services(read.events(ServiceSeen), search, shown.programs)
+    confirm_exits(shown.programs, config, listing, [clock.line for clock in read.events(Clock) if clock.line.at])
     for process in processes:
         process.host = host
 

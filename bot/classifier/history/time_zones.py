@@ -55,15 +55,17 @@ def supply_years(lines: list[Line], last_row: float) -> None:
 
 def apply_offsets(lines: list[Line], clocks: set[Line]) -> None:
     """Moves each stamp that prints its UTC offset to its server's zone. `clocks` are the outputs of `date`."""
-    stamps = ((line, line.outer_at if line.app_clock else line.at) for line in lines)
+    stamps = ((line, line.outer_at or (None if line.app_clock else line.at)) for line in lines)
     offsets = {line: offset for line, at in stamps if at and (offset := _offset(line, at))}
     zones: dict[str, int] = {}
     # Docker and Kubernetes print a Z wherever they run, so a number is more likely the server's own.
     for line in sorted(offsets, key=lambda line: (line not in clocks, offsets[line].is_z)):
         line.utc_offset = zones.setdefault(line.owner.host, offsets[line].seconds)
         gap = line.utc_offset - offsets[line].seconds
-        line.outer_at = line.outer_at and line.outer_at + gap
-        line.at = line.at if line.app_clock else line.when + gap
+        if line.outer_at:
+            line.outer_at += gap
+        else:
+            line.at = line.when + gap
 
 
 class _Offset(NamedTuple):
@@ -108,7 +110,7 @@ def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
 
 def _gap_between_offsets(dated: list[Line], jobs: Jobs) -> float | None:
     """Where the process manager and the application both print their offset, as JSON logs do."""
-    server = next((line.utc_offset for line in dated if line.utc_offset is not None), None)
+    server = next((line.utc_offset for line in dated if line.utc_offset is not None and not line.outer_at), None)
     written = [*(line for line in dated if line.app_clock), *(run.lines[0] for run in jobs.runs[:1])]
     offsets = {_offset(line, line.when) for line in written}
     app = offsets.pop() if len(offsets) == 1 else None

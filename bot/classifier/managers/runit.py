@@ -3,7 +3,14 @@
 from shlex import quote
 
 from bot.classifier.events.manager import Commands, Manager, Target
-from bot.classifier.events.processes import ManagerUnreachable, NotStartedAtBoot, ProcessName, State, Status
+from bot.classifier.events.processes import (
+    ManagerUnreachable,
+    NotStartedAtBoot,
+    ProcessName,
+    ServiceSeen,
+    State,
+    Status,
+)
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix, number
 from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_prompts
@@ -40,6 +47,11 @@ _BOOT_SECONDS = 3
 """A worker that dies at every boot is "run" nearly all the time, but never for longer than this."""
 
 
+def _service(match: Match) -> ProcessName:
+    path = match["service"].rstrip("/")
+    return ProcessName(MANAGER, path, path.rpartition("/")[2])
+
+
 @FORMAT.reads(
     rf"^ *+(?:(?:ok|timeout|kill): )?(?P<state>run|down|finish): {_SERVICE}: (?:\(pid (?P<pid>\d{{1,9}})\) )?"
     r"(?P<seconds>\d{1,9})s(?P<notes>[^;]{0,80})",
@@ -52,8 +64,7 @@ _BOOT_SECONDS = 3
     },
 )
 def status(line: Line, match: Match) -> Events:
-    path, seconds, notes = match["service"].rstrip("/"), int(match["seconds"]), match["notes"]
-    process = ProcessName(MANAGER, path, path.rpartition("/")[2])
+    process, seconds, notes = _service(match), int(match["seconds"]), match["notes"]
     if match["state"] == "run":
         state = State.PAUSED if "paused" in notes else State.RUNNING if seconds > _BOOT_SECONDS else State.STARTING
         yield Status(line, process, State.UNSURE if "want down" in notes else state, number(match["pid"]), seconds)
@@ -73,6 +84,16 @@ def status(line: Line, match: Match) -> Events:
 )
 def runsv_gone(line: Line, match: Match) -> Events:
     yield ManagerUnreachable(line, MANAGER)
+
+
+@FORMAT.reads(
+    rf"^manager name=runit running=yes service={_SERVICE}",
+    "manager name=",
+    samples={"manager name=runit running=yes service=/etc/service/queue": ServiceSeen},
+)
+def found_by_the_collector(line: Line, match: Match) -> Events:
+    """Only root may ask `sv`."""
+    yield ServiceSeen(line, _service(match))
 
 
 reads_places(FORMAT, "sv")

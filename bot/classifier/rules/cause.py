@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.classifier.answer import Confidence, Status
+from bot.classifier.events.application import Error
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import Death, Process
@@ -76,3 +77,9 @@ def the_job(job: str | None) -> str:
 
 def aside(text: str | None) -> str:
     return f" ({text})" if text else ""
+
+
+def words_of(error: Error) -> str:
+    """With the name of the store, which a bare "Connection lost" lacks."""
+    store = {"redis": "Redis", "database": "the database"}.get(error.kind)
+    return f"{store}: {error.detail}" if store and store.lower() not in error.detail.lower() else error.detail

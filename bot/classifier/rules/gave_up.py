@@ -7,7 +7,7 @@ from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Fault
 from bot.classifier.events.processes import GaveUp, SpawnFailed, State
 from bot.classifier.history.processes import SHORT_LIFE, Death, Process
-from bot.classifier.rules.cause import Cause, aside, status_of
+from bot.classifier.rules.cause import Cause, aside, status_of, words_of
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
@@ -103,7 +103,7 @@ def _why(workload: Workload, deaths: list[Death], spawn: SpawnFailed | None) -> 
     if last and workload.verdict_of(last) in JOB_TIMEOUTS:
         return "timeouts", "jobs kept timing out right after its start", lines
     if last and (error := workload.fatal_error_before(last)):
-        return "error", f"it kept failing right after its start{aside(error.detail)}", [error.line, *lines]
+        return "error", f"it kept failing right after its start{aside(words_of(error))}", [error.line, *lines]
     why = "it kept exiting right after its start"
     if not last and (error := workload.last_error(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)):
         return "error", f"{why}, and the last error shown is: {error.detail}", [error.line]

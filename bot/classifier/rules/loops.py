@@ -8,7 +8,7 @@ from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.processes import BackingOff, ProcessEvent, Started, State
 from bot.classifier.history.processes import LOOP_LENGTH, SHORT_LIFE, Death, Process
-from bot.classifier.rules.cause import Cause, aside, status_of
+from bot.classifier.rules.cause import Cause, aside, status_of, words_of
 from bot.classifier.rules.gave_up import die_at_boot
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
@@ -92,7 +92,7 @@ def _loop(workload: Workload, process: Process, streak: list[Death], sibling: Pr
         (last.exit.status == exit_codes.MEMORY_LIMIT and not workload.under_horizon)
         or (last.exit.killed and not workload.verdict_of(last))
     )
-    why = aside(error.detail if error else workload.how_it_ended(last))
+    why = aside(words_of(error) if error else workload.how_it_ended(last))
     yield Cause(
         Verdict.RESTART_LOOP,
         Confidence.LIKELY if may_work or last.lived is None else Confidence.CONFIRMED,

@@ -89,7 +89,7 @@ class Judged(History):
     @cached_property
     def _fatal_errors(self) -> tuple[Timeline[Error], Timeline[Error]]:
         errors = self.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL)
-        dated = [error for error in errors if error.line.at]
+        dated = [error for error in (*errors, *self.errors(Fault.BACKEND)) if error.line.at]
         undated = [error for error in errors if not error.line.at]
         return Timeline(dated, lambda error: error.when), Timeline(undated, lambda error: error.when)
 
