@@ -61,16 +61,19 @@ def load_past(session: Session, case_id: str) -> Past:
 def distinct(rows: Iterable[Occurrence]) -> list[Occurrence]:
     """In order of time. Two reports of one dated event, or of an outage that still goes on, count once."""
     kept: list[Occurrence] = []
-    stamps = set()
+    first_case_with: dict[tuple[str | None, bool], str] = {}
     for one in sorted(rows, key=lambda one: one.at):
-        last = kept[-1] if kept else None
-        goes_on = (
-            last and last.is_outage and _incident(last) == _incident(one) and (last.ended_at or one.at + 1) > one.at
+        is_known = (
+            one.logged_at and first_case_with.setdefault((one.logged_at, one.is_outage), one.case_id) != one.case_id
         )
-        if not (goes_on or (one.logged_at and (one.logged_at, one.is_outage) in stamps)):
+        if not (is_known or (kept and _goes_on(kept[-1], one))):
             kept.append(one)
-            stamps.add((one.logged_at, one.is_outage))
     return kept
+
+
+def _goes_on(outage: Occurrence, later: Occurrence) -> bool:
+    is_over = outage.ended_at is not None and outage.ended_at <= later.at
+    return outage.is_outage and _incident(outage) == _incident(later) and not is_over
 
 
 def _incident(one: Occurrence) -> str:
@@ -79,8 +82,9 @@ def _incident(one: Occurrence) -> str:
 
 def _moments(series: Sequence[Occurrence]) -> list[datetime]:
     """By the logs' own clock if all are dated, since a night's trouble may be reported at any hour of the morning."""
-    if all(one.logged_at for one in series):
-        return sorted(datetime.fromisoformat(one.logged_at or "") for one in series)
+    stamps = {one.logged_at for one in series if one.logged_at}
+    if len(stamps) == len(series):
+        return sorted(map(datetime.fromisoformat, stamps))
     return [datetime.fromtimestamp(one.at, UTC) for one in series]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import count
 
 _HOUR, _DAY = 3600, 24 * 3600
 LONGEST_SPAN = 30 * _DAY
@@ -16,18 +17,17 @@ def recurrence(moments: Sequence[datetime]) -> str:
     if not moments:
         return ""
     ages = [moments[-1] - one for one in moments]
-    days = 1
-    while any(abs(age - timedelta(days=days)) <= _SAME_TIME_OF_DAY for age in ages):
-        days += 1
-    counts = {name: sum(age.total_seconds() <= span for age in ages) for name, span in _SPANS.items()}
-    total = max(counts.values())
+    same_time = [age for age in ages if abs(age - timedelta(days=round(age / timedelta(days=1)))) <= _SAME_TIME_OF_DAY]
+    days_ago = {round(age / timedelta(days=1)) for age in same_time}
+    days = next(number for number in count() if number not in days_ago)
     # Trouble that comes all day long has no time of day.
-    if days >= _FEWEST_DAYS_OF_A_PATTERN and 2 * days > sum(age < timedelta(days=days) for age in ages):
+    if days >= _FEWEST_DAYS_OF_A_PATTERN and 2 * len(same_time) > len(ages):
         about = moments[-1] + timedelta(minutes=7.5)
         unit = "day in a row" if about.hour in _DAYTIME else "night"
         clock = f"{about.replace(minute=about.minute // 15 * 15):%H:%M %Z}".strip()
         return f"The {_ordinal(days)} {unit}, at about {clock}."
-    span = next((name for name, count in counts.items() if count > 1 and 2 * count >= total), None)
+    counts = {name: sum(age.total_seconds() <= span for age in ages) for name, span in _SPANS.items()}
+    span = next((name for name, times in counts.items() if times > 1 and 2 * times >= max(counts.values())), None)
     return f"The {_ordinal(counts[span])} time in {span}." if span else ""
 
 

@@ -62,6 +62,7 @@ def test_only_words_beyond_the_order_are_a_fix():
         ([0], ""),
         ([0, 0.2, 0.4, 0.6], "The 4th time in an hour."),
         ([0.1, 24, 47.9], "The 3rd night, at about 02:00."),
+        ([0, 0.05, 0.1, 24, 24.05, 24.1, 47.9, 48, 48.1], "The 3rd night, at about 02:00."),
         ([12, 36, 60], "The 3rd day in a row, at about 14:00."),
         ([0, 30, 100], "The 3rd time in a week."),
         (range(0, 66, 6), "The 11th time in a week."),
