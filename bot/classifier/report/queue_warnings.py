@@ -18,11 +18,15 @@ _NO_QUEUE = {"sync": "run inside the web request", "null": "are dropped"}
 def _bypassed(evidence: Evidence) -> Iterator[str]:
     queues = QueueReport(evidence)
     routes = queues.looks.routes
-    effect = _NO_QUEUE.get(routes.driver(routes.default_connection) or "")
-    # Jobs that name a connection of their own still reach it.
-    gets_jobs = any(one.is_in_use for one in queues.flows)
-    if effect and (routes.all or evidence.queue_programs) and not gets_jobs:
-        yield f"The app's queue connection is {routes.default_connection}, so jobs {effect}, and the workers get none."
+    # Each server has its own settings. A pasted .env counts only where no running application says otherwise.
+    settings = queues.looks.current(evidence.events(Setting))
+    reported = [one for one in settings if one.name == "default_connection"]
+    for setting in reported or [one for one in settings if (one.name, one.scope) == ("env", "QUEUE_CONNECTION")][-1:]:
+        effect = _NO_QUEUE.get(routes.driver(setting.value) or "")
+        # Jobs that name a connection of their own still reach it.
+        gets_jobs = any(one.is_in_use and (not reported or one.of_this_run([setting])) for one in queues.flows)
+        if effect and (routes.all or evidence.queue_programs) and not gets_jobs:
+            yield f"The app's queue connection is {setting.value}, so jobs {effect}, and the workers get none."
 
 
 def _stale_config(evidence: Evidence) -> Iterator[str]:

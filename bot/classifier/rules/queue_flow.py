@@ -7,6 +7,8 @@ from math import inf
 from typing import TypeVar
 
 from bot.classifier.answer import QueueState, Status
+from bot.classifier.events.configuration import Setting
+from bot.classifier.events.event import Event
 from bot.classifier.events.queues import Clock, QueueCount
 from bot.classifier.events.watch import FailuresListed, HeldJob, Traffic
 from bot.classifier.history.config import LATEST_ALARM, option
@@ -19,6 +21,7 @@ from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 
 E = TypeVar("E", Traffic, HeldJob)
+Seen = TypeVar("Seen", bound=Event)
 
 A_FEW = 10
 """So many jobs can arrive during one sleep of a healthy worker."""
@@ -98,27 +101,29 @@ class QueueFlow:
     def before(self) -> QueueCount | None:
         return previous.counted if (previous := self.queue.previous) else None
 
-    def _seen(self, kind: type[E]) -> list[E]:
-        """What the collector saw of this queue in the run that gave the latest count."""
-        events = self.history.events(kind) if self.queue.looks else []
-        own = (
-            one for one in events if (one.connection, plain_name(one.queue)) == (self.queue.connection, self.queue.name)
-        )
-        return [one for one in own if self.looks.are_one_run(one.line, self.now.line)]
+    def ever_seen(self, kind: type[E]) -> list[E]:
+        """What any run of the collector saw of this queue."""
+        key = self.queue.connection, self.queue.name
+        return [one for one in self.history.events(kind) if (one.connection, plain_name(one.queue)) == key]
+
+    def of_this_run(self, events: list[Seen]) -> list[Seen]:
+        """Those from the run that gave the latest count."""
+        return [one for one in events if self.queue.looks and self.looks.are_one_run(one.line, self.now.line)]
 
     @cached_property
     def traffic(self) -> Traffic | None:
-        return next(iter(self._seen(Traffic)), None)
+        return next(iter(self.of_this_run(self.ever_seen(Traffic))), None)
 
     @cached_property
     def held(self) -> list[HeldJob]:
-        return self._seen(HeldJob)
+        return self.of_this_run(self.ever_seen(HeldJob))
 
     def timeout_of(self, held: HeldJob | None) -> int | None:
         """The job's own timeout, or else the longest of the workers that may hold it. 0 turns the alarm off."""
         if held and held.timeout is not None:
             return held.timeout
-        limits = [route.timeout for route in self.routes if route.timeout is not None]
+        beside = [route for route in self.routes if held and self.looks.are_one_run(route.line, held.line)]
+        limits = [route.timeout for route in beside or self.routes if route.timeout is not None]
         limits = limits or [value.seconds or 0 for value in self.history.config.worker_timeouts()]
         return max(limits) if limits and all(limits) else None
 
@@ -128,7 +133,8 @@ class QueueFlow:
 
     @property
     def retry_after(self) -> int | None:
-        shown = self.history.config.settings("retry_after", self.queue.connection)
+        settings = self.of_this_run(self.history.events(Setting))
+        shown = [one for one in settings if (one.name, one.scope) == ("retry_after", self.queue.connection)]
         return int(shown[-1].value) if shown and shown[-1].value.isdecimal() else None
 
     @property
@@ -234,7 +240,7 @@ class QueueFlow:
         if self.traffic or not self.before:
             return bool(self.traffic and self.traffic.finished)
         now, began = self.now, self.queue.previous and self.queue.previous.clock
-        lists = (one for one in self.history.events(FailuresListed) if self.looks.are_one_run(one.line, now.line))
+        lists = self.of_this_run(self.history.events(FailuresListed))
         none_failed = any(began and (one.latest or -inf) < began.wall for one in lists)
         none_came_back = (now.max_attempts or 0) <= 1 and now.delayed <= self.before.delayed
         return none_failed and (self.is_draining or bool(now.moved and none_came_back))

@@ -6,7 +6,6 @@ from bot.classifier.answer import Confidence
 from bot.classifier.events.watch import HeldJob, WatchedWorker
 from bot.classifier.history.config import LATEST_ALARM, same_job
 from bot.classifier.history.merged import History
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.rules.cause import NO_WORK, Cause, the_job
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import QueueFlow, flows, ongoing
@@ -25,7 +24,7 @@ def timeouts(workload: Workload) -> Iterator[Cause]:
     if not workload.events(HeldJob):
         return
     for one in flows(workload):
-        for held in one.held:
+        for held in one.ever_seen(HeldJob):
             limit, since = one.timeout_of(held), one.looks.on_the_server(held.since, held.line)
             if not limit or since is None:
                 continue
@@ -49,10 +48,9 @@ def _timed_out(held: HeldJob, limit: int) -> str:
 
 def overdue_jobs(evidence: Evidence) -> Iterator[Cause]:
     """A job that is held past its timeout has either lost its worker, or blocks it."""
-    looks = Looks(evidence)
-    workers = looks.current(evidence.events(WatchedWorker))
     told = [cause.job for cause in evidence.causes if cause.verdict in (*JOB_TIMEOUTS, Verdict.JOB_STUCK)]
-    for one in flows(evidence, looks):
+    for one in flows(evidence):
+        workers = one.of_this_run(evidence.events(WatchedWorker))
         overdue = [held for held in one.overdue if not any(job and same_job(job, held.job) for job in told)]
         stuck = [held for held in overdue if _blocks_a_worker(held, one.timeout_of(held) or 0, workers)]
         if stuck:
@@ -107,13 +105,12 @@ def second_runs(evidence: Evidence) -> Iterator[Cause]:
     """A job that outlives `retry_after` within its timeout is still running when it is handed out again."""
     if any(cause.verdict is Verdict.RETRY_AFTER_OVERLAP or (cause.deaths and cause.job) for cause in evidence.causes):
         return
-    looks = Looks(evidence)
-    workers = looks.current(evidence.events(WatchedWorker))
-    for one in flows(evidence, looks):
+    for one in flows(evidence):
         if not one.traffic or not one.traffic.retaken or not (retry_after := one.retry_after):
             continue
         again = next((held for held in one.held if held.attempts > 1), None)
         limit = one.timeout_of(again)
+        workers = one.of_this_run(evidence.events(WatchedWorker))
         lost_its_worker = again and any(worker.started > again.since - retry_after + 1 for worker in workers)
         if (not limit or limit >= retry_after) and not lost_its_worker:
             job = again.job if again else None
