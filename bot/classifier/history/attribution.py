@@ -32,15 +32,18 @@ class Attribution:
         lines = list(dict.fromkeys(chain((event.line for event in events), *rows)))
         self.hosts, outputs = Hosts(events, lines), Outputs(events)
         for line in lines:
-            host, heading = self.hosts.of(line), outputs.headings.above(line)
+            host = self.hosts.of(line) if len(self.hosts.all) > 1 else None
+            heading = outputs.headings.above(line)
             line.heading = heading.line.number if heading and heading.is_command else 0
-            line.owner = Owner(host.where if host else "", outputs.writer_of(line))
+            if host or heading or line.origin:
+                line.owner = Owner(host.where if host else "", outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
         time_zones.supply_years(lines, last_row)
         time_zones.apply_offsets(lines, {one.line for one in events if isinstance(one, Clock)})
         job_logs = [log for reading, own in zip(readings, rows, strict=True) for log in self._job_logs(reading, own)]
         events = with_listed_workers(without_wrappers(without_repeats(events)))
         self.events = [self._marked_if_partial(event) for event in events]
+        self._settings = [event for event in events if isinstance(event, Setting | Command)]
         self._clocks_agree = self._settle_clocks(job_logs)
         self.jobs = Jobs.joined(job_logs)
 
@@ -70,9 +73,8 @@ class Attribution:
         def subject(event: Event) -> object:
             return (event.name, event.scope) if isinstance(event, Setting) else type(event)
 
-        shown = set(map(subject, events))
-        others = (one for one in self.events if isinstance(one, Setting | Command) and subject(one) not in shown)
-        return Config([*events, *others], self._given)
+        shown = {subject(one) for one in events if isinstance(one, Setting | Command)}
+        return Config([*events, *(one for one in self._settings if subject(one) not in shown)], self._given)
 
     def _job_logs(self, reading: Contents, lines: list[Line]) -> list[JobLog]:
         """One for each owner in the source, and for each command that printed its rows."""

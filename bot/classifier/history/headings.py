@@ -20,6 +20,7 @@ class Headings(Generic[E]):
             self._by_source[event.line.source].append(event)
 
     def above(self, line: Line) -> E | None:
-        events = self._by_source.get(line.source, [])
+        if not (events := self._by_source.get(line.source)):
+            return None
         index = bisect_right(events, line.number, key=lambda event: event.line.number)
         return events[index - 1] if index else None

@@ -33,10 +33,10 @@ class Hosts:
         """`lines` are all that may have a host in their prefix."""
         shown = [place for place in places_in(events) if not place.is_of_a_store] + _headings_of_servers(events)
         self._above = Headings(sorted(shown, key=lambda place: place.line.arrival))
-        lines = list(lines)
+        lines = [line for line in lines if line.host]
         self._prefixes: dict[Place | None, set[str]] = defaultdict(set)
         for line in lines:
-            self._prefixes[self._above.above(line)].update(filter(None, [line.host]))
+            self._prefixes[self._above.above(line)].add(line.host)
         statuses = [event for event in events if isinstance(event, Status)]
         self._restarted = {self.place_of(status.line) for status in statuses if status.is_just_started}
         self._pids: dict[Place | None, set[object]] = defaultdict(set)
@@ -46,7 +46,7 @@ class Hosts:
         self.all: list[Host] = []
         self.left_out: Line | None = None
         """A line of a host beyond `MOST_HOSTS`."""
-        places = dict.fromkeys(filter(None, map(self.place_of, lines)))
+        places = dict.fromkeys(filter(None, map(self.place_of, [*lines, *(place.line for place in self._above.all)])))
         self._hosts = {place: self._join(place) for place in sorted(places, key=lambda one: -len(one.parts))}
         for host in self.all if len(self.all) > 1 else ():
             host.where = host.place.where_among([other.place for other in self.all])
@@ -54,7 +54,7 @@ class Hosts:
     def place_of(self, line: Line) -> Place | None:
         """A syslog prefix counts where the prompt names no machine, or where the log is of several."""
         above = self._above.above(line)
-        if lasting_name(line.host) and (not above or not above.machine or len(self._prefixes[above]) > 1):
+        if line.host and lasting_name(line.host) and (not above or not above.machine or len(self._prefixes[above]) > 1):
             return replace(above or Place(line), host=line.host, alias="")
         return above or None
 
@@ -64,6 +64,8 @@ class Hosts:
         return self._hosts.get(place) if place else None
 
     def _join(self, place: Place) -> Host | None:
+        if self.left_out:
+            return None
         fitting = [host for host in self.all if all(self._may_be_one(place, other) for other in host.places)]
         if len(fitting) == 1:
             fitting[0].places.append(place)
@@ -71,7 +73,7 @@ class Hosts:
         if not fitting and len(self.all) < MOST_HOSTS:
             self.all.append(Host([place]))
             return self.all[-1]
-        self.left_out = self.left_out if fitting else place.line
+        self.left_out = None if fitting else place.line
         return None
 
     def _may_be_one(self, place: Place, other: Place) -> bool:

@@ -4,11 +4,11 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby, pairwise
-from operator import attrgetter
+from itertools import accumulate, pairwise
+from operator import attrgetter, itemgetter
 
 from bot.classifier.events.application import Row, Step
-from bot.classifier.events.event import Event
+from bot.classifier.events.places import Heading, Place
 from bot.classifier.history.job_log import Ending, JobLog, Span, Track
 from bot.classifier.history.outputs import stem
 from bot.classifier.history.record_selection import MOST_OF_A_KIND, Record
@@ -18,6 +18,8 @@ from bot.classifier.text.stamps import NO_TIME, is_a_time
 
 _LONG_RUN = 60
 """A run of this many seconds may have met a timeout or `retry_after`, so it is always a record."""
+_QUICK_RUN = 1
+"""A run of no more seconds is near no timeout."""
 _NEAR_THE_LONGEST = 0.75
 _MOST_SPANS = 600
 _EXACT_SPANS = 200
@@ -25,6 +27,8 @@ _EXACT_SPANS = 200
 _MOST_JOB_CLASSES = 2000
 _LATEST_STARTS = 2000
 """Shared between the job classes. By them, an excerpt of the log's end is known to be one."""
+_ORIGIN = attrgetter("origin")
+_MOST_HEADINGS = 5000
 _MOST_WRITERS = 40
 _OPEN = "open run"
 
@@ -33,23 +37,27 @@ class JobsByWriter:
     """Thins each container's and each file's rows apart, so that one's finished jobs stay its own."""
 
     def __init__(self, source: Source) -> None:
-        self.headings: dict[type, tuple[Event, list[Excerpt]]] = {}
-        """The latest line of each kind that says whose rows follow."""
         self._source = source
         self._writers: dict[object, JobThinning] = {}
+        self._headings: dict[type, tuple[str, list[Excerpt]]] = {}
+        self._said = ""
+        self._excerpts: list[Excerpt] = []
+
+    def add_heading(self, event: Heading | Place, excerpts: list[Excerpt]) -> None:
+        """The latest of each kind says whose rows follow."""
+        self._headings[type(event)] = event.name if isinstance(event, Heading) else str(event.parts), excerpts
+        self._said = " ".join(said for said, _ in self._headings.values())
+        self._excerpts = [excerpt for _, own in self._headings.values() for excerpt in own]
 
     def add(self, rows: list[Row], host: str = "") -> None:
-        above = tuple(event for event, _ in self.headings.values())
-        by_origin: dict[str, list[Row]] = {"": rows} if rows else {}
-        if any(map(attrgetter("origin"), rows)):
-            by_origin = {name: list(own) for name, own in groupby(sorted(rows, key=_writer), _writer)}
-        for origin, own in by_origin.items():
-            key = above, origin, host
+        origins = set(map(_ORIGIN, rows))
+        for name in sorted(set(map(stem, origins))):
+            own = {origin for origin in origins if stem(origin) == name}
+            key = self._said, name, host
             if key not in self._writers and len(self._writers) >= _MOST_WRITERS:
-                key = (), "", ""
-            if key not in self._writers:
-                self._writers[key] = JobThinning(JobLog(self._source))
-            self._writers[key].add(own, [one for _, excerpts in self.headings.values() for one in excerpts])
+                key = "", "", ""
+            writer = self._writers.get(key) or self._writers.setdefault(key, JobThinning(JobLog(self._source)))
+            writer.add(rows if own == origins else [row for row in rows if row.origin in own], self._excerpts)
 
     def row_above(self, number: int) -> Marker | None:
         return max(filter(None, (one.row_above(number) for one in self._writers.values())), default=None)
@@ -76,16 +84,11 @@ class JobsByWriter:
             yield from one.markers(own) if own else ()
 
 
-def _writer(row: Row) -> str:
-    """Without the number of a container or pod, so that one program's processes stay together."""
-    return stem(row.origin)
-
-
 class JobThinning:
     def __init__(self, job_log: JobLog) -> None:
         self.log = job_log
-        self._headings: dict[int, list[Excerpt]] = {}
-        """By the number of a row, the headings from there on."""
+        self._headings: list[tuple[int, list[Excerpt]]] = [(0, [])]
+        """The number of a row, and the headings that hold from there on."""
         self._longest: dict[str, Ending] = {}
         self._first_orphans: list[Ending] = []
         self._busy: list[Span] = []
@@ -93,8 +96,8 @@ class JobThinning:
 
     def add(self, rows: list[Row], headings: list[Excerpt]) -> None:
         self.log.add(rows)
-        if headings != next(reversed(self._headings.values()), []):
-            self._headings[rows[0].number] = headings
+        if headings != self._headings[-1][1]:
+            self._headings.append((rows[0].number, headings))
 
     def row_above(self, number: int) -> Marker | None:
         """The last row above a line of the current block."""
@@ -126,7 +129,7 @@ class JobThinning:
         longest = self._longest.get(ending.end.job)
         if not longest or seconds >= (longest.seconds or 0):
             self._longest[ending.end.job] = ending
-            track.worth_keeping_above = min(seconds * _NEAR_THE_LONGEST, _LONG_RUN)
+            track.worth_keeping_above = min(max(seconds * _NEAR_THE_LONGEST, _QUICK_RUN), _LONG_RUN)
         return seconds > track.worth_keeping_above
 
     @property
@@ -158,6 +161,7 @@ class JobThinning:
             self._longest = {job: ending for job, ending in self._longest.items() if job in log.tracks}
         log.started_ids = {row.id for track in log.tracks.values() for row in track.open if row.id}
         self._busy = _joined(self._busy)
+        del self._headings[1:-_MOST_HEADINGS]
 
     def markers(self, kept: list[Record]) -> Iterator[Marker]:
         last_row = self.row_above(self.log.row_numbers[-1]) if self.log.row_numbers else None
@@ -174,7 +178,7 @@ class JobThinning:
 
     def _record(self, family: str, kind: object, start: Row | None, end: Row | None) -> Record:
         shown = [row for row in (start, end) if row]
-        headings = next((one for number, one in reversed(self._headings.items()) if number <= shown[0].number), [])
+        headings = self._headings[bisect_right(self._headings, shown[0].number, key=itemgetter(0)) - 1][1]
         excerpts = [*headings, *(Excerpt(row.number, row.text) for row in shown)]
         order, count = (shown[-1].at, shown[-1].number), int(family is Step.FAILED)
         return Record(family, (self, kind), order, excerpts, count, start, writer=self)

@@ -10,7 +10,7 @@ from math import inf
 from bot.classifier.events.application import Step
 from bot.classifier.history.job_log import CROSSWISE_SLACK, Ending, JobLog, Run, Span
 from bot.classifier.history.timeline import Timeline
-from bot.classifier.text.line import Line, Owner
+from bot.classifier.text.line import Line, Owner, Source
 from bot.classifier.text.stamps import NO_TIME
 
 
@@ -98,12 +98,18 @@ class Jobs:
 
     def stamp_above(self, line: Line) -> tuple[int, float]:
         """The number and time of the last row above a line."""
-        above = [(0, NO_TIME)]
-        for log in (log for log in self.job_logs if log.source is line.source):
-            index = bisect_right(log.row_numbers, line.number)
-            if index and log.row_times[index - 1] != NO_TIME:
-                above.append((log.row_numbers[index - 1], log.row_times[index - 1] + log.shift))
-        return max(above)
+        rows = self._rows.get(line.source, [])
+        index = bisect_right(rows, (line.number, inf))
+        return rows[index - 1] if index else (0, NO_TIME)
+
+    @cached_property
+    def _rows(self) -> dict[Source, list[tuple[int, float]]]:
+        rows: dict[Source, list[tuple[int, float]]] = defaultdict(list)
+        for log in self.job_logs:
+            rows[log.source] += [
+                (n, at + log.shift) for n, at in zip(log.row_numbers, log.row_times, strict=True) if at > 0
+            ]
+        return {source: sorted(own) for source, own in rows.items()}
 
     def next_finish(self, line: Line) -> float | None:
         """When the first job under a line without a stamp finished. The line is no later than that."""
@@ -125,25 +131,30 @@ def _join(job_logs: list[JobLog]) -> list[Run]:
     if len(job_logs) == 1:
         return list(job_logs[0].runs())
     job_logs = sorted(job_logs, key=lambda job_log: (-job_log.row_times[-1], -len(job_log.row_times)))
-    starts = {log: {(job, at) for job, track in log.tracks.items() for at in track.starts} for log in job_logs}
-    later = {
-        log: [one for one in job_logs[:place] if one.owner.may_be(log.owner)] for place, log in enumerate(job_logs)
-    }
-    copies = {log: [other for other in later[log] if _holds_the_end_of(starts[other], log)] for log in job_logs}
-    for job_log in job_logs:
-        for other in copies[job_log][:1]:
-            job_log.owner = other.owner = other.owner.completed_by(job_log.owner)
+    starts: dict[tuple[str, float], list[JobLog]] = defaultdict(list)
+    copies = {}
+    for log in job_logs:
+        latest = [starts[job, track.starts[-1]] for job, track in log.tracks.items() if track.starts]
+        holders = (one for one in chain(*latest[:1]) if all(one in others for others in latest[1:]))
+        copies[log] = original = next((one for one in holders if one.owner.may_be(log.owner)), None)
+        if original:
+            log.owner = original.owner = original.owner.completed_by(log.owner)
+        for start in {(job, at) for job, track in log.tracks.items() for at in track.starts}:
+            starts[start].append(log)
     runs: list[Run] = []
-    for job_log in job_logs:
-        ends = [ending for other in later[job_log] if other not in copies[job_log] for ending in other.orphans]
-        later_ends = _by_job(ends, after=job_log.row_times[-1])
-        for run in job_log.runs():
-            if run.start and any((run.job, run.start.when - job_log.shift) in starts[one] for one in copies[job_log]):
+    with_orphans: list[JobLog] = []
+    for log in job_logs:
+        later = (one for one in with_orphans if one is not copies[log] and one.owner.may_be(log.owner))
+        has_open_runs = any(track.open for track in log.tracks.values())
+        later_ends = _by_job([end for one in later for end in one.orphans] if has_open_runs else [], log.row_times[-1])
+        for run in log.runs():
+            if run.start and copies[log] in starts[run.job, run.start.when - log.shift]:
                 continue
             if not run.end and later_ends[run.job]:
                 later_ends[run.job].pop()
             else:
                 runs.append(run)
+        with_orphans += [log] if log.orphans else []
     return runs
 
 
@@ -155,8 +166,3 @@ def _by_job(endings: list[Ending], after: float) -> dict[str, list[Ending]]:
         if ending.end.at >= after and began <= after + CROSSWISE_SLACK:
             by_job[ending.end.job].append(ending)
     return by_job
-
-
-def _holds_the_end_of(starts: set[tuple[str, float]], excerpt: JobLog) -> bool:
-    latest = {(job, track.starts[-1]) for job, track in excerpt.tracks.items() if track.starts}
-    return bool(latest) and latest <= starts

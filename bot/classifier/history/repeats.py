@@ -28,9 +28,11 @@ def without_repeats(events: list[Event]) -> list[Event]:
     """
     seen: dict[tuple[Event, float], Counter[str]] = defaultdict(Counter)
     repeats = set()
-    for excerpt in sorted(_excerpts(events), key=lambda one: (not one[0].line.owner.host, -len(one))):
+    excerpts = list(_excerpts(events))
+    shared = Counter(second for excerpt in excerpts for second in {event.when // 1 for event in excerpt})
+    for excerpt in sorted(excerpts, key=lambda one: (not one[0].line.owner.host, -len(one))):
         here: Counter[tuple[Event, float, str]] = Counter()
-        for event in excerpt:
+        for event in (event for event in excerpt if shared[event.when // 1] > 1):
             second, host = event.when // 1, event.line.owner.host
             here[event, second, host] += 1
             counts = seen[event, second]

@@ -140,7 +140,7 @@ class _Thinning:
                 text = excerpts[0].text if excerpts[0].number == line.number else line.text
                 self._jobs.add([as_row(event, _without_its_middle(text))], line.host)
             elif isinstance(event, Heading | Place):
-                self._jobs.headings[type(event)] = event, excerpts
+                self._jobs.add_heading(event, excerpts)
                 self._keep(Record(type(event), _kind_of(event), order, excerpts))
             elif isinstance(event, StrayError):
                 self._last_stray = [Record("stray error", None, order, excerpts)]

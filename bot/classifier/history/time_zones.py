@@ -1,5 +1,6 @@
 """Puts every source on one clock: the process manager's."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from bot.classifier.events.application import Error, Fault, JobTimedOut, WorkerStopped
@@ -89,7 +90,7 @@ def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
     # An error that is tied to no worker must not move the clocks.
     events = [event for event in events if event.is_evidence]
     dated = [line for line in dict.fromkeys(event.line for event in events) if line.at is not None]
-    jobs = Jobs.joined(job_logs)
+    jobs = Jobs(job_logs, [])
     shift = _gap_between_clocks(events)
     if shift is None:
         shift = _gap_between_offsets(dated, jobs)
@@ -111,7 +112,10 @@ def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
 def _gap_between_offsets(dated: list[Line], jobs: Jobs) -> float | None:
     """Where the process manager and the application both print their offset, as JSON logs do."""
     server = next((line.utc_offset for line in dated if line.utc_offset is not None and not line.outer_at), None)
-    written = [*(line for line in dated if line.app_clock), *(run.lines[0] for run in jobs.runs[:1])]
+    written = [
+        *(line for line in dated if line.app_clock),
+        *(run.lines[0] for log in jobs.job_logs for run in islice(log.runs(), 1)),
+    ]
     offsets = {_offset(line, line.when) for line in written}
     app = offsets.pop() if len(offsets) == 1 else None
     return None if server is None or app is None or any(line.outer_at for line in written) else server - app.seconds
@@ -171,7 +175,7 @@ def _gap_between_logs(events: list[Event], jobs: Jobs, config: Config) -> float 
         return 0
     first, last = min(app_times), max(app_times)
     exits = sorted(one.when for one in managed if isinstance(one, Exited) and one.status != 0 and not one.asked)
-    gap = _gap_from_exits(exits[-_EXITS_COMPARED:], events, jobs, config) if exits else None
+    gap = _gap_from_exits(exits[-_EXITS_COMPARED:], events, Jobs.joined(jobs.job_logs), config) if exits else None
     if gap is not None:
         return gap
     # A log that begins as the workers start shows the gap too.
