@@ -45,10 +45,11 @@ def give(
 
 def snooze_seconds(text: str) -> int | None:
     """A bare "snooze" means a day. None if the words say something else about time, such as "until Monday"."""
+    words = re.sub(r"half an? ", "0.5 ", text.lower())
     amount = r"(?<![\w.])(\d{1,4}(?:\.\d)? ?|(?:an?|one|two|three|four|five|ten|thirty) )"
-    found = re.search(rf"{amount}(month|week|day|hour|hr|minute|min|[wdhm])s?\b", text.lower())
+    found = re.search(rf"{amount}(month|week|day|hour|hr|minute|min|[wdhm])s?\b", words)
     if not found:
-        return None if re.search(r"\d|\b(for|until|till?|to(morrow|night))\b", text.lower()) else _DAY_SECONDS
+        return None if re.search(r"\d|\b(for|until|till?|to(morrow|night))\b", words) else _DAY_SECONDS
     number, unit = found[1].strip(), found[2]
     seconds = parse_seconds(f"{number} {'hours' if unit in _DAYS_IN else unit}")
     if not isinstance(seconds, int):
