@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from bot.filing.clauses import is_supposed
 from bot.filing.everyday_words import is_everyday_word
 from bot.lazy_regex import regex
 from bot.values import Owner
@@ -25,16 +26,20 @@ _SENTENCES = [
     regex(_START + sentence + _END, re.IGNORECASE)
     for sentence in [
         rf"(?:queue[ _]work[ _])?owner(?: (?:is|will be|should be)(?: now)?|'s) {_NAME}",
-        rf"(?:(?:re)?assign(?:ed)?(?: {_IT})?|(?:give|hand) {_IT}(?: over)?|(?:set|change) (?:the )?owner) to {_NAME}",
+        rf"(?:(?:re)?assign(?:ed)?(?: {_IT})?|(?:give|pass) {_IT}(?: on)?"
+        rf"|hand(?:ing)?(?: {_IT})?(?: ?over| ?off)?(?: {_IT})?|(?:set|change) (?:the )?owner) to {_NAME}",
         rf"(?:assign|owner) (?=@|me\b){_NAME}",
         rf"(?:make|put) {_NAME} (?:down )?(?:as )?(?:the )?owner",
         rf"(?:it's |it is )?owned by {_NAME}",
         rf"{_NAME} (?:is|will be) (?:the )?owner",
-        rf"{_NAME} (?:owns|is taking|takes|(?:will|can) (?:own|take)) {_IT}",
+        rf"{_NAME} (?:owns|is taking|takes|(?:will|can) (?:own|take)) (?:{_IT}|over)",
         rf"(?P<name>I)(?:(?:'?ll| will| can)? (?:own|take)|(?:'?m| am) taking|(?:'ve)? got) {_IT}",
         r"(?P<name>I)(?:'?m| am|'?ll be| will be) (?:the )?owner",
     ]
 ]
+# "The owner is dana" counts wherever it stands in a sentence.
+_ANYWHERE = r"(?:^|\b(?:the|fyi|btw|and|so|think) )(?:queue[ _]work[ _])?owner is (?:now )?"
+_SENTENCES.append(regex(rf"{_ANYWHERE}{_NAME}(?![\w']| or | and \S+$)", re.IGNORECASE))
 _ANSWER = regex(
     rf"(?:(?:ok|okay|yes|sure|it'?s|it is|that'?s|that(?: would|'d|'ll) be|make it|put|use),? )*{_NAME}"
     r"(?:,? (?:please|pls|thanks|then|I guess|for now|does|do|am|is|will|can))*(?: :\w+:)?[.!]*",
@@ -64,7 +69,7 @@ def owner_after_key(typed: str, author: Owner | None, is_formal: bool) -> Owner 
 def owner_in_sentence(line: str, author: Owner | None) -> OwnerSentence | None:
     """Reads "the owner is dana", "assign to @dana" or "I'll take it"."""
     for sentence in _SENTENCES:
-        if found := sentence.search(line):
+        if (found := sentence.search(line)) and not _is_in_doubt(found):
             owner = _person(found["name"], author)
             if owner or found["name"].startswith("@"):
                 return OwnerSentence(owner, *found.span())
@@ -79,6 +84,11 @@ def owner_in_answer(text: str, author: Owner | None) -> Owner | None:
     if sentence := owner_in_sentence(text, author):
         return sentence.owner
     return _person(answer["name"], author) if (answer := _ANSWER.fullmatch(text)) else None
+
+
+def _is_in_doubt(found: re.Match[str]) -> bool:
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return bool(is_supposed(before) or re.match(r"[^,;.]*\?", after))
 
 
 def _person(name: str, author: Owner | None) -> Owner | None:
