@@ -23,7 +23,7 @@ def bring_up_to_date(incident: Incident, now: float) -> None:
         owner, since = incident.owner, max(one.replies_from for one in waiting)
         if name := incident.taken_by():
             take(incident, name, now)
-        elif owner and owner.slack_id and incident.has_reply_from(owner.slack_id, since):
+        elif owner and owner.slack_id and incident.has_last_reply_from(owner.slack_id, since):
             take(incident, owner.name, now)
 
 

@@ -1,19 +1,20 @@
 """How an incident stands with people: whether it must be taken up, who has it, and whether it is snoozed."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from sqlmodel import Session, col, func, select
 
+from bot.cases.planner import owner_of
 from bot.escalation.tables import Escalation, Snooze
 from bot.filing.assessment import Assessment
+from bot.filing.repeats import may_be_production
 from bot.filing.scope import Scope, defaults_of
 from bot.filing.times import moment
 from bot.settings.config import Config, Defaults
 from bot.store.tables import Case, CaseState, News, NewsKind, Report, Snapshot, Ticket
-from bot.values import Owner, parse_scope_name
+from bot.values import Owner
 
 
 class Incident:
@@ -26,7 +27,7 @@ class Incident:
 
     @cached_property
     def assessment(self) -> Assessment | None:
-        return self._assessment_in(self.case.acted_id)
+        return self.session.get_one(Snapshot, self.case.acted_id).assessment if self.case.acted_id else None
 
     @property
     def scope(self) -> Scope:
@@ -35,10 +36,7 @@ class Incident:
 
     @property
     def owner(self) -> Owner | None:
-        """A report that only joined a ticket leaves it with its owner, unless it names another."""
-        own = self.assessment
-        lead = self._assessment_in(self.ticket.lead_id) if self.ticket and self.case.joined_because else None
-        return (own.said.owner or (lead.owner if lead else None) or own.owner) if own else None
+        return owner_of(self.session, self.case, self.assessment) if self.assessment else None
 
     def settings(self, config: Config) -> Defaults:
         own = self.assessment
@@ -62,9 +60,7 @@ class Incident:
 
     @property
     def may_be_production(self) -> bool:
-        """An unknown environment may be, and so may "prod-eu", but "pre-prod" is not."""
-        words = {parse_scope_name(word) for word in re.findall(r"[^\W\d_]+", self.scope.environment or "production")}
-        return "production" in words and not words & {"pre", "non"}
+        return may_be_production(self.scope)
 
     @property
     def calls_for_someone(self) -> bool:
@@ -95,18 +91,15 @@ class Incident:
         is_worse = (col(News.kind) == NewsKind.WORSE) | (col(News.detail) == NewsKind.WORSE)
         return self.session.exec(select(func.max(News.id)).where(self._is_ours(News.case_id), is_worse)).one() or 0
 
-    def has_reply_from(self, member: str, since: float) -> bool:
-        reports = select(Report.id).where(Report.case_id == self.case.id)
-        first = self.session.exec(reports.order_by(col(Report.sent_at)).limit(1)).first()
-        replies = reports.where(Report.id != first, Report.author == member, Report.sent_at >= since)
-        return bool(self.session.exec(replies.limit(1)).first())
+    def has_last_reply_from(self, member: str, since: float) -> bool:
+        """Such as the one that showed the outage, or that made them its owner."""
+        in_thread = select(Report).where(Report.case_id == self.case.id, col(Report.reply_to).is_(None))
+        last = self.session.exec(in_thread.order_by(col(Report.sent_at).desc()).limit(2)).all()
+        return len(last) > 1 and last[0].author == member and last[0].sent_at >= since
 
     def _is_ours(self, case_id: Any) -> Any:
         of_ticket = select(Case.id).where(Case.ticket_id == self.case.ticket_id)
         return col(case_id).in_(of_ticket) if self.ticket else case_id == self.case.id
-
-    def _assessment_in(self, snapshot_id: str | None) -> Assessment | None:
-        return self.session.get_one(Snapshot, snapshot_id).assessment if snapshot_id else None
 
 
 def awaits_taker(session: Session, case_id: str, now: float) -> bool:
@@ -115,10 +108,6 @@ def awaits_taker(session: Session, case_id: str, now: float) -> bool:
     if incident.has_ended or incident.taken_by() or incident.snoozed_until(now):
         return False
     return incident.calls_for_someone or any(one.is_requested for one in incident.running())
-
-
-def is_snoozed(session: Session, case_id: str, now: float) -> bool:
-    return bool(Incident(session, case_id).snoozed_until(now))
 
 
 def status_line(session: Session, case_id: str, now: float) -> str:

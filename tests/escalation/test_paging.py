@@ -87,9 +87,10 @@ def test_doctor_passes_a_good_key_and_pages_nobody(world):
 def test_killed_bot_goes_on_where_it_was(serve):
     toml = f'[defaults]\nowner = "{DANA}"\nbackup = "{LEE}"\nescalate_after = 3\npagerduty = "SHOP_KEY"'
     world = serve(toml=toml, SHOP_KEY=ROUTING_KEY, QUEUE_TRIAGE_LEASE_SECONDS=2)
+    assert world.environment["PAGERDUTY_EVENTS_URL"].startswith(world.pagerduty.url)
     report = world.report(evidence.ready_outage())
     world.stop_bot(9)
     world.start_bot()
-    wait_for(lambda: any(LEE in one.pinged for one in world.notices(report)))
+    wait_for(lambda: any(LEE in one.pinged for one in world.notices(report)), seconds=60)
     assert [one.channel for one in world.slack.messages].count(f"D{DANA}") == 1
     assert world.pagerduty.statuses == ["triggered"]

@@ -4,7 +4,7 @@ import pytest
 
 from tests import evidence
 from tests.escalation.helpers import ask, direct_messages, mentions
-from tests.fakes.slack import DANA, GUEST, LEE, SAM
+from tests.fakes.slack import BOT, DANA, GUEST, LEE, SAM
 
 HOUR = 3600
 
@@ -85,6 +85,14 @@ def test_owner_who_pastes_the_outage_in_a_reply_is_awake(world):
     world.follow_up(report, evidence.ready_outage(), user=DANA)
     world.wait(HOUR)
     assert (woken(world, report), world.pagerduty.alerts) == ((0, 0), [])
+
+
+def test_hand_over_goes_to_someone_who_must_still_take_it_up(world):
+    report = world.report(evidence.ready_outage())
+    world.follow_up(report, f"<@{BOT}> catch me up", user=LEE)
+    ask(world, report, f"hand over to <@{LEE}>", user=DANA)
+    world.wait(301)
+    assert (len(direct_messages(world, LEE)), direct_messages(world, DANA)) == (1, [])
 
 
 def test_repeats_in_other_threads_share_one_escalation(world):
