@@ -93,6 +93,10 @@ def test_a_row_that_cannot_be_read_keeps_the_pool_from_up(style):
     assert answer_to([PODS[0], ["queue-6c8d7f9b5-q4w2z", "0/1", "Wedged", "9", "2d"], PODS[2]], style).pool == "unknown"
 
 
+def test_a_web_pod_that_is_starting_leaves_the_workers_up():
+    assert answer_to([PODS[0], PODS[2], ["web-6c8d7f9b5-q4w2z", "0/1", "Init:0/1", "0", "2s"]]).pool == "up"
+
+
 def test_a_state_with_not_before_it_is_not_that_state():
     assert answer_to([["Name", "Status"], ["mail-queue", "Not running"]]).pool == "unknown"
 

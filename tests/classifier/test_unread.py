@@ -63,6 +63,11 @@ def test_an_odd_line_is_outlived_once_jobs_finish_an_hour_later():
     assert classify({"old": "2025-03-04 08:00:00 consumer 3 could not renew its lease", "log": HEALTHY}).all_clear
 
 
+def test_a_database_containers_error_is_not_the_workers():
+    assert classify({"db": "db-1  | ERROR:  duplicate key value", "log": HEALTHY}).all_clear
+    assert not classify({"db": "queue-1  | ERROR:  duplicate key value", "log": HEALTHY}).all_clear
+
+
 def test_an_unknown_page_is_told_by_its_worst_row():
     page = "Fleet\nmailer   web-1   Healthy   3 days\nmailer   web-2   Crashed   2 min"
     assert classify({"page": page}).summary == 'I don\'t know this page, but it shows "mailer web-2 Crashed 2 min".'

@@ -3,6 +3,8 @@
 Each shape is one that a program prints and a person does not write: a stamp, columns, or a label with its colon.
 """
 
+import re
+
 from bot.classifier.events.application import JobRow, Step
 from bot.classifier.events.remarks import Looks, Unread
 from bot.classifier.formats.entries import is_source_code
@@ -30,14 +32,15 @@ _TROUBLE = (
 )
 _TOOL = r"[a-z/][\w./-]{1,80}+(?:\[\d++\])?: "
 _MAY_RUN_WORKERS = regex(r"(?i)queue|work|horizon|job|php|artisan|laravel|supervis|pm2")
-_HARMLESS = regex(r"(?:Supervisor is running as root|Server '\w+' running without)|^ls: |^Exception: \S++$")
+_HARMLESS = regex(r"CRIT (?:Supervisor is run|Server ')|^ls: |^Exception: \S++$")
 """What a healthy Supervisor says at each start, a file that a person looked for, and the label of a report."""
 
 
 def _unread(line: Line, looks_like: Looks) -> Events:
-    """A wrapped line's rest, source code, and what other programs tell syslog are not ours to understand."""
+    """A wrapped error's rest, source code, and what other programs tell syslog are not ours to understand."""
     is_of_another_program = line.origin == "kernel" or (line.pid and not _MAY_RUN_WORKERS.search(line.origin))
-    is_a_rest = line.continues and line.continues.read_by
+    above = line.continues
+    is_a_rest = above and above.read_by and re.search("(?i)error|exception|fatal", above.text)
     if not (
         is_of_another_program or is_a_rest or line.commented or is_source_code(line) or _HARMLESS.search(line.message)
     ):
@@ -45,13 +48,15 @@ def _unread(line: Line, looks_like: Looks) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+(?:\[[\w-]{0,64}\] ?)?(?:\w{1,20}+: ++)?(?P<job>[A-Z]\w{0,80}+\\[\w\\]{1,200}+)(?<!Exception)(?:$|[ .])"
+    r"^ *+(?:\[[\w-]{0,64}\] ?)?(?:\w{1,20}+: ++)?"
+    r"(?P<job>[A-Z]\w{0,80}+(?:\\[\w\\]{1,200}+|(?= \.{4})))(?<!Exception)(?:$|[ .])"
     r"|\.{4} .{0,80}\bFAIL",
-    *("\\", "FAIL"),
+    *("\\", "...."),
     samples={"  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 12ms ABORTED": Looks.JOB_ROW},
 )
 def job_row(line: Line, match: Match) -> Events:
-    if not (line.app_clock or "...." in line.message):
+    # `artisan about` has dots too, and no stamp. A wrapped row's end is read with its start.
+    if line.continues or not (line.app_clock or ("...." in line.message and re.search(r"\\|FAIL", line.message))):
         return
     for event in _unread(line, Looks.JOB_ROW):
         yield event
@@ -79,11 +84,15 @@ def status(line: Line, match: Match) -> Events:
     rf"(?:(?:(?i:error|fatal(?: error)?|panic)|CRITICAL)(?:: |, (?=.*[:/])| \[| \()|(?:ERROR|CRIT|FATAL) {{2}})"
     rf"|(?i:[\[<](?:{'|'.join(_LEVELS)})[\]>]|\b(?:level|severity)\"?[=:] ?\"?(?:{'|'.join(_LEVELS)})\b)"
     r"|^ *+(?:Uncaught )?[A-Z][\w\\.]{0,200}+(?:(?<=Exception)|(?<=\wError)): |\"error(?:Message|Type)\": ?\""
-    rf"|^{_TOOL}.{{0,300}}: (?:Permission denied|No such file or directory|Connection refused|Cannot allocate memory)",
+    rf"|^{_TOOL}.{{0,300}}: (?:Permission denied|No such file or directory|Connection refused|Cannot allocate memory)"
+    r"|^(?:supervisord?|php|(?:ba)?sh): (?:couldn't|could not|cannot|unable to) "
+    r"|\(core dumped\)$|^zend_mm_heap corrupted",
     *in_each_case(_LEVELS),
     *("Exception", "Permission denied", "No such file", "Connection refused", "Cannot allocate"),
+    *(": could", ": cannot", ": unable", "core dumped", "zend_mm_heap"),
     samples={
         "ERROR: the lease on shard 4 was lost": Looks.ERROR,
+        "Aborted (core dumped)": Looks.ERROR,
         'level=error msg="consumer is gone"': Looks.ERROR,
         '{"errorType":"Runtime.ExitError","errorMessage":"exit status 2"}': Looks.ERROR,
     },

@@ -73,7 +73,8 @@ _CANNOT_START = (
     "RunContainerError",
 )
 _ENDED = ("OOMKilled", "Error", "Completed", "Evicted")
-_PHASES = ("Running", "CrashLoopBackOff", "Pending", "ContainerCreating", "Terminating", *_ENDED, *_CANNOT_START)
+_STARTING = ("Pending", "ContainerCreating", "PodInitializing")
+_PHASES = ("Running", "CrashLoopBackOff", *_STARTING, "Terminating", *_ENDED, *_CANNOT_START)
 _FIELD = regex(
     r'[\s"]*+(reason|exit ?code|signal|started|finished|message|containerid)(?:at)?"?:[\s"]*+([^"]{0,200})', re.I
 )
@@ -120,7 +121,7 @@ def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = Fa
     samples={"Name      Status             Ready\nqueue-0   CrashLoopBackOff   0/1": State.LOOPING},
 )
 def pod_table(table: Table) -> Events:
-    return table.read(_pod_row, [f"(?:Init:)?{phase}" for phase in _PHASES])
+    return table.read(_pod_row, [r"Init:\d/\d", *(f"(?:Init:)?{phase}" for phase in _PHASES)])
 
 
 @FORMAT.reads(
@@ -135,7 +136,8 @@ def row_without_header(line: Line, match: Match) -> Events:
 
 def _pod_row(row: Row) -> Events:
     name = re.search(rf"(?<![^\s/]){_NAME}$", row("name"))
-    phase = next((one for one in _PHASES if one.lower() == row("status").lower().removeprefix("init:")), None)
+    status = re.sub(r"^\d/\d$", "pending", row("status").lower().removeprefix("init:"))
+    phase = next((one for one in _PHASES if one.lower() == status), None)
     if not (name and phase):
         return
     line, process = row.line, pod(name[0])

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events.remarks import FailedJobsCounted, Looks, Remark, Sign, Unread
+from bot.classifier.history.programs import is_other
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import Line, shorten
@@ -66,11 +67,18 @@ def _many_failed(evidence: Evidence) -> FailedJobsCounted | None:
 
 
 def _unread(evidence: Evidence) -> list[Unread]:
-    lines = [one for one in evidence.events(Unread) if not _is_outlived(one.line, evidence)]
+    lines = [
+        one for one in evidence.events(Unread) if not (_is_outlived(one.line, evidence) or _is_a_neighbours(one.line))
+    ]
     lines += [Unread(one.line, Looks.GARBLED) for one in evidence.remarks(Sign.ILLEGIBLE) if _matters(one, evidence)]
     # Of lines of one look, the first is the likeliest cause.
     lines.sort(key=lambda one: (one.looks_like.value, not _GRAVE.search(one.line.text), one.line.arrival))
     return list({one.line.arrival: one for one in lines}.values())
+
+
+def _is_a_neighbours(line: Line) -> bool:
+    """Whether its prefix names a container that is no worker, such as the database's."""
+    return bool(line.origin) and not line.pid and is_other(line.origin)
 
 
 def _is_outlived(line: Line, evidence: Evidence) -> bool:
