@@ -121,4 +121,5 @@ def _meaning(contents: Contents) -> tuple[object, ...]:
         for line in (event.line for event in contents.events)
     ]
     prefixes = [(line.outer_at, line.pid, line.host) for line in contents.row_lines.values()]
+    prefixes = [prefix for prefix in prefixes if any(prefix)]
     return events, lines, contents.rows, prefixes

@@ -201,3 +201,13 @@ def test_a_process_that_is_no_longer_configured_is_not_missed_in_the_process_lis
     collected = case("collected/stopped-seen-without-root").sources["collected.txt"]
     assert "supervisorctl start" in classify({"look": collected}).start_command
     assert classify({"look": collected.replace("shop-worker_00", "old-worker_00")}).pool == "unknown"
+
+
+def test_a_web_server_that_runs_no_workers_is_no_outage():
+    workers = case("neighbours/two-servers-collected").sources["queue2.txt"]
+    of_the_workers = ("worker_00", "queue:work", "/proc/", "Jobs", "[program:", "supervisord.conf", "supervisord.log")
+    kept = (line for line in workers.split("\n") if not any(word in line for word in of_the_workers))
+    web = "\n".join(kept).replace("queue2", "web1")
+    assert classify({"web": web}).verdict == "WORKERS_STOPPED"
+    answer = classify({"workers": workers, "web": web})
+    assert (answer.verdict, answer.pool) == ("NO_WORKER_INCIDENT", "up")

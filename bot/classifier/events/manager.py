@@ -49,7 +49,7 @@ class Manager:
     """A pattern for the names of the system services that run the manager itself."""
     start_itself: str | None = None
     count_setting: str | None = None
-    """The setting that says how many processes a program has."""
+    """The setting that says how many processes a program has. They are numbered without gaps, and all listed."""
     known_by: str | None = None
     """A word in the name of a program, artisan command or setting that shows this manager inside the program."""
     worker_command: str | None = None
@@ -62,6 +62,7 @@ class Manager:
     is_init: bool = False
     """Its workers have parent 1 by design."""
     is_witness: bool = False
+    only_lists: bool = False
     """It lists workers that another manager may own, as `ps` and Horizon do. They are not counted twice."""
     hides_exits: bool = False
     """It replaces a dead worker, and logs nothing."""
@@ -69,21 +70,14 @@ class Manager:
     """It says when it stops a process, so any other SIGTERM came from outside."""
     waits_before_running: bool = False
     """It calls a process running only after that has lasted a moment."""
-    numbers_processes: bool = False
-    """A program's processes are numbered without gaps, and its status lists every one."""
     logs_single_workers: bool = False
     """A logged event is about one worker of an unknown number, so only a status can show an outage."""
     overlaps_restarts: bool = False
     """It starts a process while the one that it replaces is still stopping."""
-    lists_give_up_as_exit: bool = False
-    """Its status does not tell a process that it gave up on from one that exited."""
     confirms_loops: bool = False
     """It reports a loop only after several crashes."""
-    scatters_rows: bool = False
-    """Other rows may stand between the workers of one listing."""
     starts_short_runs: bool = False
     """Its workers end when the queue is empty, so a process list without one shows no outage."""
-    may_lack_sudo: bool = False
     since_precision: int = 1
     """The seconds to which its status rounds the time of an exit."""
 
@@ -92,14 +86,14 @@ class Manager:
     how_to_always_restart: str = "make the process manager restart a worker after every exit, also a clean one"
     how_to_start_at_boot: str = "make the process manager start the workers at boot"
 
-    @property
-    def only_lists(self) -> bool:
-        return self.is_witness
+    def __post_init__(self) -> None:
+        for name in ("only_lists", "is_witness"):
+            object.__setattr__(self, name, self.only_lists or self.is_witness)
 
     @property
     def reports_every_server(self) -> bool:
         """It keeps its status in the queue's store, as Horizon does."""
-        return self.is_witness and self.hides_exits
+        return self.only_lists and self.hides_exits
 
     def is_daemon(self, command_line: str) -> bool:
         """Whether the command line is the manager's own: its words come first, after any interpreter and path."""

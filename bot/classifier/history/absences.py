@@ -77,7 +77,7 @@ def confirm_exits(programs: list[Program], config: Config, listing: Listing, clo
     """
     search = listing.search_for("php artisan queue:work")
     now = max((clock.when for clock in clocks if search and clock.source is search.line.source), default=None)
-    queue_programs = [program for program in programs if program.role is Role.QUEUE and not program.is_witness]
+    queue_programs = [program for program in programs if program.role is Role.QUEUE and not program.only_lists]
     alive = [one for program in queue_programs for one in program.processes if one.state in _ALIVE]
     if not search or not now or len(listing.workers) > len(alive):
         return

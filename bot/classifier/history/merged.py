@@ -111,8 +111,8 @@ class History:
 
     @cached_property
     def managed_programs(self) -> list[Program]:
-        """Each queue program once: as its process manager shows it, or else as a witness does."""
-        return [program for program in self.queue_programs if not program.is_witness] or self.queue_programs
+        """Each queue program once: as its process manager shows it, or else as `ps` or Horizon lists it."""
+        return [program for program in self.queue_programs if not program.only_lists] or self.queue_programs
 
     @cached_property
     def queue_processes(self) -> list[Process]:

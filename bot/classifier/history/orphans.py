@@ -16,7 +16,7 @@ def find_orphans(listing: Listing, queue_programs: list[Program], unreachable: s
     known = {
         pid
         for program in queue_programs
-        if not program.is_witness
+        if not program.only_lists
         for process in program.processes
         for pid in (process.status.pid if process.status else None, *(death.pid for death in process.deaths))
     }
@@ -42,7 +42,7 @@ def mark_orphaned(programs: list[Program], orphans: list[ListedProcess], config:
     """Marks each program whose only workers are orphans. Among several programs, the command tells whose they are."""
     orphaned = {row.command.arguments for row in orphans if row.command}
     for program in programs if orphans else ():
-        if program.is_witness or any(one.status and one.state is State.RUNNING for one in program.processes):
+        if program.only_lists or any(one.status and one.state is State.RUNNING for one in program.processes):
             continue
         own = {command.arguments for command in config.workers(program.name) if command.program}
         program.is_orphaned = len(programs) == 1 or bool(own & orphaned)

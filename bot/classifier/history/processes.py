@@ -23,6 +23,7 @@ from bot.classifier.events.processes import (
     StopDeadline,
 )
 from bot.classifier.history.hosts import Host
+from bot.classifier.managers import PROCESS_LIST
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import NO_TIME
 
@@ -166,7 +167,7 @@ def follow(events: list[ProcessEvent], sections: set[str | None], restarts: list
             process.state = State.UNSURE
         _apply_status(process)
     _retire_replaced(processes)
-    _retire_removed([process for process in processes if process.name.manager.numbers_processes], restarted)
+    _retire_removed([process for process in processes if process.name.manager.count_setting], restarted)
     return sorted(processes, key=lambda process: (process.name.program, process.name.name))
 
 
@@ -207,9 +208,9 @@ def _apply_status(process: Process) -> None:
     process.statuses.sort(key=lambda status: status.line.arrival)
     if not process.statuses or _is_stale(status := process.statuses[-1], process):
         return
-    stays_fatal = process.name.manager.lists_give_up_as_exit and process.state is State.FATAL
     process.shown_by = status
-    if stays_fatal and status.state is State.EXITED:
+    # systemd lists a unit that it gave up on like any other that exited.
+    if process.state is State.FATAL and status.state is State.EXITED:
         return
     is_doubtful = _is_new_at_every_look(process.statuses) or process.may_be_on_two_servers
     process.state = State.UNSURE if is_doubtful else status.state
@@ -329,8 +330,9 @@ def _retire_replaced(processes: list[Process]) -> None:
     rows: dict[str, list[Line]] = defaultdict(list)
     for process in processes:
         rows[process.name.program] += [one.line for one in process.statuses if one.listed and not one.is_of_a_part]
-    scattered = {process.name.program for process in processes if process.name.manager.scatters_rows}
-    tops = {name: _top_of_the_last_listing(own, scatters=name in scattered) for name, own in rows.items() if own}
+    tops = {
+        name: _top_of_the_last_listing(own, scatters=name == PROCESS_LIST.name) for name, own in rows.items() if own
+    }
     for process in processes:
         last = max(event.line.arrival for event in (*process.log, *process.statuses))
         if (top := tops.get(process.name.program)) and last < top.arrival:
@@ -338,6 +340,7 @@ def _retire_replaced(processes: list[Process]) -> None:
 
 
 def _top_of_the_last_listing(rows: list[Line], *, scatters: bool) -> Line:
+    """With `scatters`, other rows may stand between those of one listing."""
     top, *earlier = sorted(rows, key=lambda row: row.arrival, reverse=True)
     for row in earlier:
         if row.source is not top.source or (top.number - row.number > _ROWS_APART and not scatters):

@@ -47,7 +47,11 @@ class Program:
 
     @property
     def is_witness(self) -> bool:
-        return self.manager.is_witness
+        return self.only_lists
+
+    @property
+    def only_lists(self) -> bool:
+        return self.manager.only_lists
 
 
 def group(processes: list[Process], config: Config, writers: set[str], shows_work: bool) -> list[Program]:
@@ -64,7 +68,7 @@ def group(processes: list[Process], config: Config, writers: set[str], shows_wor
         if program.role is Role.UNCLEAR and any(one.scope == program.name for one in config.settings("role")):
             # A person has answered that it is no queue worker.
             program.role = Role.OTHER
-    candidates = [program for program in programs.values() if program.role is not Role.OTHER and not program.is_witness]
+    candidates = [program for program in programs.values() if program.role is not Role.OTHER and not program.only_lists]
     runs_another_command = candidates and any("artisan" in one.text for one in commands.get(candidates[0].name, []))
     if (
         len(candidates) == 1
@@ -101,7 +105,7 @@ def is_other(name: str) -> bool:
 def _role(program: Program, commands: list[Command], named: str | None, writers: set[str]) -> Role:
     names = {program.name, *(name for process in program.processes for name in (process.name.name, process.name.group))}
     is_named = named is not None and re.sub(r":.*|\.service$", "", named) in names
-    if program.is_witness or is_named or program.name in writers or any(command.kind for command in commands):
+    if program.only_lists or is_named or program.name in writers or any(command.kind for command in commands):
         return Role.QUEUE
     texts = [command.text for command in commands]
     if is_other(program.name) or any(_OTHER_COMMANDS.search(text) or _OTHER_WORKERS.search(text) for text in texts):

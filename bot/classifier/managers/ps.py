@@ -23,7 +23,7 @@ def commands(target: Target | None) -> Commands:
     return Commands(status=_OUR_SEARCH, definition=_OUR_SEARCH, start=thaw)
 
 
-MANAGER = Manager("ps", commands, is_witness=True, scatters_rows=True)
+MANAGER = Manager("ps", commands, only_lists=True)
 FORMAT = Format()
 
 _ROW = regex(

@@ -56,7 +56,6 @@ MANAGER = Manager(
     count_setting="numprocs",
     logs_own_signals=True,
     waits_before_running=True,
-    numbers_processes=True,
     since_precision=60,
     how_to_wait_longer="set `stopwaitsecs` above {seconds} in `[program:{program}]`",
     how_to_always_restart="set `autorestart=true` in `[program:{program}]`",

@@ -50,7 +50,6 @@ MANAGER = Manager(
     commands,
     runs_managers=True,
     is_init=True,
-    lists_give_up_as_exit=True,
     how_to_wait_longer="set `TimeoutStopSec` above {seconds} in the unit of `{program}`",
     how_to_always_restart="set `Restart=always` in the unit of `{program}`",
     how_to_start_at_boot="enable the unit of `{program}` with `systemctl enable`",

@@ -16,8 +16,9 @@ from bot.classifier.report.pool import PoolState
 from bot.classifier.report.unread import without_reassurance
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
+from bot.classifier.rules.judged import Judged
 from bot.classifier.rules.loose_errors import unanswered_error
-from bot.classifier.rules.workload import Judged, Workload
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line, told_at
 from bot.classifier.text.stamps import DAY, NO_TIME, iso
 from bot.classifier.verdicts import Severity, Verdict

@@ -120,7 +120,7 @@ def _may_be_the_same_workers(out: Process, running: list[Process]) -> str | None
 
 def _shows_only_a_shell(evidence: Evidence, program: Program) -> bool:
     is_looped = any(command.is_looped for command in evidence.config.workers(program.name))
-    return is_looped and not program.is_witness and not evidence.listing.workers
+    return is_looped and not program.only_lists and not evidence.listing.workers
 
 
 def _why_unsure(process: Process) -> str:
@@ -163,9 +163,9 @@ def _has_unseen_workers(evidence: Evidence, program: Program, out: list[Process]
     manager = program.manager
     if manager.logs_single_workers:
         return not any(process.status for process in out)
-    if not manager.numbers_processes or not _count(out):
+    if not manager.count_setting or not _count(out):
         return False
-    counts = evidence.config.settings(manager.count_setting or "", program.name)
+    counts = evidence.config.settings(manager.count_setting, program.name)
     configured = [int(count.value) for count in counts if count.value.isdecimal()]
     if configured:
         return len(out) < max(configured)
@@ -178,7 +178,7 @@ def _log_is_outdated(workload: Workload, program: Program, out: list[Process]) -
     if any(process.status for process in out) or len(workload.managed_programs) > 1 or program.role is not Role.QUEUE:
         return False
     ended = max(process.shown_by.when for process in out if process.shown_by)
-    listed = any(one.state is State.RUNNING and one.name.manager.is_witness for one in workload.processes)
+    listed = any(one.state is State.RUNNING and one.name.manager.only_lists for one in workload.processes)
     return listed or (ended > 0 and workload.jobs.finished_between(ended + _LAST_JOB_SECONDS))
 
 
@@ -201,7 +201,7 @@ def overall(evidence: Evidence, states: list[PoolState]) -> PoolState:
     queues = _queue_states(states)
     worst = max(
         queues,
-        key=lambda one: (one.pool.severity, one.has_deaths, not (one.program and one.program.is_witness)),
+        key=lambda one: (one.pool.severity, one.has_deaths, not (one.program and one.program.only_lists)),
         default=None,
     )
     if worst and worst.pool in (Pool.UP, Pool.DOWN) and (line := _illegible_row(evidence)):
@@ -221,7 +221,7 @@ def told_of(program: str | None, worst: PoolState, states: list[PoolState]) -> P
     if worst.pool not in (Pool.DOWN, Pool.DEGRADED) or worst not in alike.values():
         return worst
     told = alike.get(program or "", worst)
-    others = [name for name, one in alike.items() if one is not told and one.program and not one.program.is_witness]
+    others = [name for name, one in alike.items() if one is not told and one.program and not one.program.only_lists]
     return replace(told, alike=others)
 
 
@@ -252,7 +252,7 @@ def _doubts_of(workload: Workload, manager: Manager) -> Iterator[tuple[str, list
         yield "a worker has ended since the process manager's last line", []
     if shown and (line := _wrapper_ended(workload, manager, shown)):
         yield "the service or container that runs the process manager has ended", [line]
-    search = None if manager.runs_containers or manager.is_witness else workload.empty_search
+    search = None if manager.runs_containers or manager.only_lists else workload.empty_search
     if shown and search and not _arrived_after(shown, search.line):
         yield "workers were running, but the process list shows none", [search.line]
     for error in workload.events(ManagerUnreachable):
@@ -293,11 +293,11 @@ def _wrapper_ended(workload: Workload, manager: Manager, shown: list[Line]) -> L
 
 def _queue_states(states: list[PoolState]) -> list[PoolState]:
     queues = [one for one in states if one.program and one.program.role is Role.QUEUE]
-    witnesses = [one for one in queues if one.program and one.program.is_witness and one.lines]
-    managed = [one for one in queues if one.program and not one.program.is_witness]
-    if len(managed) == 1 and managed[0].pool is Pool.UNKNOWN and witnesses and _settles(witnesses[0], managed[0]):
-        return witnesses
-    return [one for one in queues if one in managed or one in witnesses]
+    listings = [one for one in queues if one.program and one.program.only_lists and one.lines]
+    managed = [one for one in queues if one.program and not one.program.only_lists]
+    if len(managed) == 1 and managed[0].pool is Pool.UNKNOWN and listings and _settles(listings[0], managed[0]):
+        return listings
+    return [one for one in queues if one in managed or one in listings]
 
 
 def _unclear_program(evidence: Evidence, *, only_if_out: bool) -> Program | None:
@@ -312,12 +312,12 @@ def _unclear_program(evidence: Evidence, *, only_if_out: bool) -> Program | None
     return max(unclear, key=lambda one: (one.name in outages, latest.get(one.name, -inf)), default=None)
 
 
-def _settles(witness: PoolState, managed: PoolState) -> bool:
+def _settles(listing: PoolState, managed: PoolState) -> bool:
     """Whether a list of live workers overrules a log that ends at an exit. In one paste, the list must come below."""
     processes = managed.program.processes if managed.program else []
     is_log_only = not any(process.status or process.state.out for process in processes)
     return is_log_only and all(
-        _arrived_after(witness.lines, line) or line.source is not witness.lines[0].source for line in managed.lines
+        _arrived_after(listing.lines, line) or line.source is not listing.lines[0].source for line in managed.lines
     )
 
 

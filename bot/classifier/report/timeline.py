@@ -163,7 +163,7 @@ def _duration(seconds: float) -> str:
 def _processes(evidence: Evidence, program: str | None) -> list[Process]:
     """Those of the program that the answer is about, or else every queue worker."""
     named = (one for one in evidence.programs if one.name == program and one.role is not Role.OTHER)
-    leading = min(named, key=lambda one: one.is_witness, default=None)
+    leading = min(named, key=lambda one: one.only_lists, default=None)
     # One that counts no worker only stands in for a program that has none.
     return [one for one in (leading.processes if leading else evidence.queue_processes) if one.workers]
 

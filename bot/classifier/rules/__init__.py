@@ -30,7 +30,8 @@ from bot.classifier.rules import (
 )
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.workload import Judged, Workload
+from bot.classifier.rules.judged import Judged
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Severity
 
 J = TypeVar("J", bound=Judged)

@@ -22,7 +22,9 @@ from bot.classifier.history.programs import across_hosts
 from bot.classifier.history.repeats import without_copies
 from bot.classifier.history.sources import read_all, unrecognised_replies
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.workload import Judged, Workload, split
+from bot.classifier.rules.judged import Judged
+from bot.classifier.rules.splitting import split
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.classifier.answer import Confidence
+from bot.classifier.events.configuration import Command
 from bot.classifier.events.processes import State, Status
 from bot.classifier.events.remarks import Sign
 from bot.classifier.history.processes import Death, Process
@@ -17,11 +18,13 @@ def stopped_workers(workload: Workload) -> Iterator[Cause]:
     # Horizon reports no workers while its own program is out, which is no second finding.
     is_explained = any(cause.looping for cause in workload.causes)
     for program in workload.programs:
-        if not program.is_orphaned and not (program.is_witness and is_explained):
+        if not program.is_orphaned and not (program.only_lists and is_explained):
             yield from filter(None, (_stopped(workload, process) for process in program.processes))
     search = workload.empty_search
     is_all_there_is = not any(one.shown_by for one in workload.queue_processes) and not workload.deaths
-    if search and is_all_there_is and not workload.exits_are_hidden:
+    # Of an app's several servers, some run no workers by design.
+    runs_none = workload.owner.host and workload.is_collected and not workload.events(Command)
+    if search and is_all_there_is and not runs_none and not workload.exits_are_hidden:
         yield Cause(
             Verdict.WORKERS_STOPPED,
             Confidence.LIKELY,
@@ -53,7 +56,7 @@ def _stopped(workload: Workload, process: Process) -> Cause | None:
 
 def _who(process: Process) -> str:
     name = process.name
-    if name.manager.is_witness:
+    if name.manager.only_lists:
         return f"{name.manager.name}'s workers" if name.is_named else "Workers"
     return f"Workers of {name.program}"
 

@@ -13,85 +13,27 @@ from bot.classifier.events.configuration import Command
 from bot.classifier.events.event import Event
 from bot.classifier.events.processes import Exited, ProcessEvent, State
 from bot.classifier.events.watch import Traffic
-from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.config import same_job
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.merged import History
-from bot.classifier.history.processes import NOTICE_SECONDS, Death, Process, group_by_ending
+from bot.classifier.history.processes import NOTICE_SECONDS, Death, group_by_ending
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.history.timeline import Claimable, Timeline
 from bot.classifier.rules.cause import Cause
+from bot.classifier.rules.judged import Judged
 from bot.classifier.text.line import Line, Owner
 from bot.classifier.text.stamps import DAY, NO_TIME
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
-_MOST_APART = 50
-"""Further programs on one host are judged together."""
 _LOOK_TO_END = 30
 """The collector ends within this many seconds of its last count."""
 _ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
     Verdict.OOM_KILL: "killed for memory",
     Verdict.WORKER_MEMORY_LIMIT: "at the memory limit",
 }
-_LONGEST_BURST = 6
-_ERROR_TO_EXIT = 3
-"""The seconds from a fatal error to the manager's line about the exit."""
 _ROW_TO_ENTRY = 2
 """The seconds from a FAIL row to a log's entry about the same failure."""
-
-
-class Judged(History):
-    """A history with the causes found so far. Only the pipeline adds to them."""
-
-    @cached_property
-    def causes(self) -> list[Cause]:
-        return []
-
-    @cached_property
-    def explained(self) -> set[Run]:
-        return set()
-
-    @cached_property
-    def _verdicts(self) -> dict[int, Verdict]:
-        return {}
-
-    @cached_property
-    def _looping(self) -> set[Process | None]:
-        return set()
-
-    def add(self, cause: Cause) -> None:
-        if cause.follows:
-            cause.follows.aftermath = cause
-        else:
-            self.causes.append(cause)
-        self.explained.update(cause.runs)
-        self._looping.add(cause.looping)
-        for death in cause.deaths:
-            self._verdicts.setdefault(id(death.exit), cause.verdict)
-
-    def verdict_of(self, death: Death) -> Verdict | None:
-        """That of the first cause that explains it."""
-        return self._verdicts.get(id(death.exit))
-
-    def state_of(self, process: Process) -> State:
-        return State.LOOPING if process in self._looping else process.state
-
-    def fatal_error_before(self, death: Death) -> Error | None:
-        if death.exit.status is None:
-            return None
-        dated, undated = self._fatal_errors
-        errors = dated.back_from(death.when + 1, death.when - _ERROR_TO_EXIT)
-        if not errors and death.exit.status != 0:
-            errors = undated.back_from(death.when, NO_TIME)
-        return last_lead(reversed(list(islice(errors, _LONGEST_BURST))))
-
-    @cached_property
-    def _fatal_errors(self) -> tuple[Timeline[Error], Timeline[Error]]:
-        errors = self.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL)
-        dated = [error for error in (*errors, *self.errors(Fault.BACKEND)) if error.line.at]
-        undated = [error for error in errors if not error.line.at]
-        return Timeline(dated, lambda error: error.when), Timeline(undated, lambda error: error.when)
 
 
 class Workload(Judged):
@@ -271,35 +213,6 @@ class Workload(Judged):
             one.start.when if one.start and self.state_of(one) is State.RUNNING else inf for one in self.queue_processes
         ]
         return max(starts, default=inf) - 1
-
-
-def split(host: History) -> list[Workload]:
-    """A workload for each program whose output is told apart. The programs that show no output of theirs share one.
-
-    If there are several logs of no known program, each is a workload, and may be that of any of those programs.
-    """
-    with_rows = {job_log.owner.program for job_log in host.jobs.job_logs} - {""}
-    with_errors = {error.line.owner.program for error in host.events(Error)}
-    workers = [program for program in host.programs if program.role is not Role.OTHER and not program.is_witness]
-    named = sorted({program.name for program in workers} & (with_rows | with_errors))[:_MOST_APART]
-    logs = sorted(with_rows - {program.name for program in workers})[:_MOST_APART]
-    silent = [program for program in workers if program.name not in named]
-    bystanders = [program for program in host.programs if program not in workers]
-    own = {name: [program for program in workers if program.name == name] for name in named}
-    # A container's output has its name before it, so a log of another name is not its own.
-    may_be_theirs = not any(program.manager.runs_containers for program in silent) or not _has_prefix(host, logs)
-    own |= {name: silent if may_be_theirs else [] for name in logs}
-    if not own or (silent and not (logs and may_be_theirs)):
-        own[""] = silent
-    every_name = {*own, *(program.name for program in workers)} - {""}
-    return [
-        Workload(host, name, [*programs, *bystanders], every_name - {name, *(one.name for one in programs)})
-        for name, programs in own.items()
-    ]
-
-
-def _has_prefix(host: History, logs: list[str]) -> bool:
-    return any(run.lines[0].origin and run.lines[0].owner.program in logs for run in host.jobs.runs)
 
 
 def _class_name(job: str) -> str:
