@@ -141,7 +141,7 @@ class Terms:
 
     @property
     def _manager(self) -> Manager:
-        named = (one for one in MANAGERS if one.name == self.answer.manager and not one.is_witness)
+        named = (one for one in MANAGERS if one.name == self.answer.manager and not one.only_lists)
         return next(named, _NO_MANAGER)
 
     def _filled(self, advice: str) -> Markdown:

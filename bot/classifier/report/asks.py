@@ -13,7 +13,7 @@ from bot.classifier.events.replies import CommandRun, NeedsRoot
 from bot.classifier.formats.platforms import LAMBDA, WINDOWS, platform_in
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.managers import PROCESS_LIST
-from bot.classifier.report.commands import commands_for, find_program, manager_of, witness_commands
+from bot.classifier.report.commands import commands_for, find_program, listing_commands, manager_of
 from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
@@ -49,7 +49,7 @@ class Asks:
             one for kind in (Error, StrayError, JobTimedOut, AttemptsUsedUp) for one in evidence.events(kind)
         ]
         # Beside a server's process manager, a Windows path is someone's laptop.
-        on_a_server = evidence.is_collected or (manager and not manager.is_witness and not manager.starts_short_runs)
+        on_a_server = evidence.is_collected or (manager and not manager.only_lists and not manager.starts_short_runs)
         self.platform = None if on_a_server else platform_in([*evidence.config.settings("platform"), *self.errors])
         workers = evidence.config.workers(lead.program)
         self.is_quiet = bool(workers) and all(re.search(r" (?:--quiet|--silent|-q)\b", one.text) for one in workers)
@@ -123,7 +123,7 @@ class Asks:
             for manager in (one for one in evidence.managers if one.hides_exits):
                 is_shown = any(one.manager is manager for one in evidence.programs)
                 text = f"Paste {manager.name}'s status, to show whether it has workers."
-                yield Ask(text, witness_commands(evidence, manager).status, is_shown)
+                yield Ask(text, listing_commands(evidence, manager).status, is_shown)
         elif has_a_cause and not in_doubt:
             yield self._status()
 
@@ -143,7 +143,7 @@ class Asks:
 
     def _what_only_root_sees(self, first: list[Ask]) -> Iterator[Ask]:
         """The collector runs every short command itself, unless its user may not."""
-        asks = [*first, *self._about_the_cause(), *self._about_the_pool()]
+        asks = [*first, *self._about_the_cause()]
         if self.lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
             asks.append(self._memory_kills())
         return (ask for ask in asks if ask.command and ask.command.startswith("sudo "))
@@ -182,7 +182,7 @@ class Asks:
         return Ask(text, PROCESS_LIST.commands(None).status, is_shown)
 
     def _status(self) -> Ask:
-        is_shown = any(one.statuses for one in self.evidence.processes if not one.name.manager.is_witness)
+        is_shown = any(one.statuses for one in self.evidence.processes if not one.name.manager.only_lists)
         text = "Paste the process manager's status, to show whether the workers run now."
         return Ask(text, self.commands.status, is_shown)
 

@@ -14,6 +14,7 @@ from bot.lazy_regex import regex
 
 _PLAIN_NAME = regex(r"[\w/][\w.@:/-]*\*?", re.ASCII)
 """Nothing that a shell could run, or a tool could take for an option."""
+_MOST_NAMED = 20
 _SCOPES = ("context", "namespace", "app")
 """Each is also the name of the option that chooses it."""
 
@@ -23,7 +24,7 @@ def find_program(history: History, name: str | None) -> Program | None:
     found = [one for one in history.programs if one.name == name] if name else history.managed_programs
     if not name and len(found) > 1:
         return None
-    return min(found, key=lambda program: program.is_witness, default=None)
+    return min(found, key=lambda program: program.only_lists, default=None)
 
 
 def manager_of(history: History, program: Program | None) -> Manager | None:
@@ -32,7 +33,7 @@ def manager_of(history: History, program: Program | None) -> Manager | None:
     managers = [manager for manager in history.managers if manager is not PROCESS_LIST]
     # Even another program shows a platform, whose tool would list the workers.
     managers = managers or [*{one.manager for one in history.programs if one.manager.runs_containers}]
-    owners = [manager for manager in managers if not manager.is_witness] or managers
+    owners = [manager for manager in managers if not manager.only_lists] or managers
     return owners[0] if len(owners) == 1 else None
 
 
@@ -68,25 +69,25 @@ def _scope_options(history: History, program: Program | None) -> str:
     return " ".join(f"--{kind}={name}" for kind, name in sorted(chosen.items()) if _PLAIN_NAME.fullmatch(name))
 
 
-def witness_commands(history: History, witness: Manager) -> Commands:
-    program = next((one for one in history.programs if one.manager is witness), None)
+def listing_commands(history: History, lister: Manager) -> Commands:
+    program = next((one for one in history.programs if one.manager is lister), None)
     if not program:
-        return witness.commands(Target(witness.name, witness.name, user=_workers_user(history)))
+        return lister.commands(Target(lister.name, lister.name, user=_workers_user(history)))
     out = [process for process in program.processes if process.state.out]
     pids = tuple(process.status.pid for process in out if process.status and process.status.pid)
     is_paused = any(process.state is State.PAUSED for process in out)
-    return witness.commands(
-        Target(witness.name, program.name, is_paused=is_paused, user=_workers_user(history), pids=pids)
+    return lister.commands(
+        Target(lister.name, program.name, is_paused=is_paused, user=_workers_user(history), pids=pids)
     )
 
 
 def start_command(history: History, program: str | None) -> str | None:
     """What gets the program's workers going again."""
-    for witness in history.queue_programs:
-        if witness.is_witness and any(process.state is State.PAUSED for process in witness.processes):
+    for lister in history.queue_programs:
+        if lister.only_lists and any(process.state is State.PAUSED for process in lister.processes):
             # Its command is for a server's own shell, and a container has other pids and users.
             in_containers = any(manager.runs_containers for manager in history.managers)
-            return None if in_containers else witness_commands(history, witness.manager).start
+            return None if in_containers else listing_commands(history, lister.manager).start
     found = find_program(history, program)
     manager = manager_of(history, found)
     if not found or not manager or found.is_orphaned:
@@ -108,6 +109,7 @@ def _target(history: History, program: Program) -> Target | None:
     group = name.group or next(iter(groups), "")
     if not name.is_named or not all(map(_PLAIN_NAME.fullmatch, (name.name, name.program))):
         return None
+    out = [one.name.name for one in program.processes if one.state.out]
     return Target(
         name.name,
         name.program,
@@ -116,6 +118,7 @@ def _target(history: History, program: Program) -> Target | None:
         is_out=process.state.out,
         is_paused=process.state is State.PAUSED,
         user=_workers_user(history),
+        out=tuple(filter(_PLAIN_NAME.fullmatch, out))[:_MOST_NAMED],
     )
 
 

@@ -27,7 +27,9 @@ _NO_SHELL: dict[str | None, str] = {
 _WHEN_IDLE = "If jobs should be arriving, check QUEUE_CONNECTION on the web servers, unique locks and the scheduler."
 
 
-def next_step(evidence: Evidence, lead: Cause, state: PoolState, *, all_clear: bool, idle: bool) -> NextStep | None:
+def next_step(
+    evidence: Evidence, lead: Cause, state: PoolState, *, all_clear: bool, idle: bool, at_risk: bool = False
+) -> NextStep | None:
     asks = Asks(evidence, lead, state)
     pool_is_settled = all_clear or state.pool in (Pool.DOWN, Pool.DEGRADED)
     has_a_cause = lead.confidence is not Confidence.UNKNOWN
@@ -55,6 +57,8 @@ def next_step(evidence: Evidence, lead: Cause, state: PoolState, *, all_clear: b
     if steps:
         # Without the place, the person would run it where they ran the last command.
         return replace(steps[0], ask=told_at(state.look_again, steps[0].ask)) if state.look_again else steps[0]
+    if at_risk and lead.verdict.severity is Severity.NOTHING_FOUND:
+        return NextStep("Fix that, then look again.", "")
     return None if pool_is_settled and has_a_cause else NextStep(_last_word(asks), "")
 
 
@@ -87,7 +91,7 @@ def _last_word(asks: Asks) -> str:
         return f"To show that it is over, send fresh output taken {state.look_again}."
     if evidence.collector_gaps:
         return shorten(evidence.collector_gaps[-1], _LONGEST_GAP)
-    if lead.deaths and not evidence.jobs.is_shown and asks.is_quiet:
+    if lead.deaths and not lead.job and not evidence.jobs.is_shown and asks.is_quiet:
         return "The workers run with --quiet, so no log names the job. Remove it, and send the next exit."
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
         return "No log names the sender. Ask who deployed or killed processes at that time."
