@@ -264,7 +264,8 @@ def test_owner_hears_of_an_outage_where_the_bot_cannot_post(inline):
     world = inline(QUEUE_WORK_OWNER=DANA)
     world.people.command(evidence.outage(), channel="COUT")
     world.wait(700, step=100)
-    alarm, reminder = [one.text for one in world.slack.messages if one.channel == f"D{DANA}"]
+    alarm, call, reminder = [one.text for one in world.slack.messages if one.channel == f"D{DANA}"]
+    assert "nobody has taken it up" in call
     assert alarm.startswith("The pool is down")
     assert reminder.startswith("Reminder")
 
