@@ -50,7 +50,7 @@ refuse() { echo "$1" >&2 && exit 2; }
 
 START_PHP='for php in php /usr/bin/php[0-9]* /opt/*/php*/bin/php /opt/*/php/*/bin/php; do
     command -v "$php" >/dev/null && exec "$php" -d disable_functions= -d open_basedir= -d log_errors=0 \
-        -d display_errors=1 -d error_reporting=E_ERROR -d memory_limit=256M -r "eval(\$source = stream_get_line(STDIN, 1 << 20, chr(0))); QueueTriage\\look_at_server(\$source);"
+        -d display_errors=1 -d error_reporting=E_ERROR -d memory_limit=256M -r "eval(\$source = stream_get_line(STDIN, 1 << 20, chr(0))); (new QueueTriage\\Collector(\$source))->printAll();"
 done
 echo "There is no php here. Run the collector where the workers run, with php on the PATH."'
 

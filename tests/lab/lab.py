@@ -211,6 +211,14 @@ class Lab:
         assert result.returncode == 0, result.stdout
         return result.stdout.strip()
 
+    def copy_job(self, times, queue="queue"):
+        """Fills MariaDB's table faster than Laravel can. The queue is SQL, in which `seq` counts the copies."""
+        self.sql(
+            "insert into jobs (queue, payload, attempts, available_at, created_at) "
+            f"select {queue}, replace(payload, substr(payload, 10, 36), uuid()), 0, available_at, created_at "
+            f"from jobs, seq_1_to_{times}"
+        )
+
     def keep_session_open(self, statements):
         """Runs the statements, and leaves their session idle."""
         output = self.root / "session.txt"

@@ -31,6 +31,7 @@ function is_mariadb($database): bool { return stripos($database->getPdo()->getAt
 // A store lists its queues, counts one, shows the jobs at its two ends, and tells of its own health.
 class DatabaseStore
 {
+    const COLUMNS = ["id", "attempts", "reserved_at", "available_at", "created_at"];
     public $isWhole = true;
     private $settings, $payloads = [];
 
@@ -58,51 +59,59 @@ class DatabaseStore
     // `first` identifies the job that is next in line.
     public function count(string $queue, int $retry_after): array
     {
-        return $this->query(function ($jobs, $database) use ($queue, $retry_after) {
-            [$now, $expired] = [time(), time() - $retry_after];
-            $ready = "(reserved_at is null and available_at <= $now or reserved_at <= $expired)";
-            $newest = (clone $jobs->where("queue", $queue))->orderByDesc("id")->value("created_at");
-            $row = $database->query()->fromSub($this->firstRows($jobs), "first_rows")->selectRaw("count(*) as total,
-                count(case when $ready then 1 end) as ready, count(case when reserved_at > $expired then 1 end) as held,
-                min(case when $ready then coalesce(reserved_at + $retry_after, available_at) end) as ready_since,
-                min(case when $ready then id end) as first_id, max(attempts) as attempts")->first();
-            return [
-                "ready" => $row->ready, "delayed" => $row->total - $row->ready - $row->held, "reserved" => $row->held,
-                "oldest_ready_s" => $row->ready ? $now - $row->ready_since : 0, "max_attempts" => $row->attempts ?? 0,
-                "newest_s" => $newest ? max(0, $now - $newest) : null, "first" => $row->first_id,
-            ] + ($row->total >= MOST_ROWS ? ["capped" => true] : []);
-        });
+        [$now, $expired] = [time(), time() - $retry_after];
+        $ready = "(reserved_at is null and available_at <= $now or reserved_at <= $expired)";
+        $counts = "count(*) as total, count(case when $ready then 1 end) as ready, min(case when $ready then id end) as first_id,
+            count(case when reserved_at > $expired then 1 end) as held, max(attempts) as attempts,
+            min(case when $ready then coalesce(reserved_at + $retry_after, available_at) end) as ready_since";
+        $count = function ($rows) use ($counts) { return $rows->selectRaw($counts)->first(); };
+        $row = $this->atOneEnd($queue, "asc", MOST_ROWS, $count);
+        // The whole front may be jobs for next week.
+        $row = $row->total == MOST_ROWS && !$row->ready ? $this->atOneEnd($queue, "desc", MOST_ROWS, $count) : $row;
+        $newest = $this->atOneEnd($queue, "desc", 1, function ($rows) { return $rows->value("created_at"); });
+        return [
+            "ready" => $row->ready, "delayed" => $row->total - $row->ready - $row->held, "reserved" => $row->held,
+            "oldest_ready_s" => $row->ready ? $now - $row->ready_since : 0, "max_attempts" => $row->attempts ?? 0,
+            "newest_s" => $newest ? max(0, $now - $newest) : null, "first" => $row->first_id,
+        ] + ($row->total == MOST_ROWS ? ["capped" => true] : []);
     }
 
-    private function firstRows($jobs)
+    // Runs a query on the first or the last rows of a queue.
+    private function atOneEnd(string $queue, string $order, int $most, callable $query)
     {
-        return (clone $jobs)->select("id", "attempts", "reserved_at", "available_at")->orderBy("id")->limit(MOST_ROWS);
+        return $this->query(function ($jobs, $database) use ($queue, $order, $most, $query) {
+            $rows = $jobs->select(self::COLUMNS)->where("queue", $queue)->orderBy("id", $order)->limit($most);
+            return $query($database->query()->fromSub($rows, "one_end"));
+        });
     }
 
     // Up to $most jobs from the front of the queue and as many from its back, and whether those are all.
     public function jobs(string $queue, int $retry_after, int $most): array
     {
-        return $this->query(function ($jobs, $database) use ($queue, $most) {
-            $newest = function () use ($jobs, $queue, $most) {
-                return $this->firstRows($jobs)->where("queue", $queue)->reorder("id", "desc")->limit($most)->get()->keyBy("id")->all();
-            };
-            $rows = $newest();
-            $is_whole = count($rows) < $most;
-            $front = $is_whole ? $rows : $database->query()->fromSub($this->firstRows($jobs)->where("queue", $queue), "first_rows")
-                ->where("available_at", "<=", time())->orderBy("id")->limit($most)->get()->keyBy("id")->all();
-            // The back is read again, since a job that was released meanwhile has moved there.
-            $rows = $is_whole ? $rows : $front + $newest();
-            if ($unread = array_keys(array_diff_key($rows, $this->payloads))) {
-                $starts = $jobs->whereIn("id", $unread)->selectRaw("id, substring(payload, 1, 600) as start")->pluck("start", "id");
-                $this->payloads += array_map([self::class, "describe"], $starts->all());
-            }
-            $found = [];
-            foreach (array_intersect_key($rows, $this->payloads) as $id => $row) {
-                $found[$this->payloads[$id]["uuid"] ?? $id] = $this->payloads[$id]
-                    + ["attempts" => (int) $row->attempts, "held_since" => $row->reserved_at, "is_in_front" => isset($front[$id])];
-            }
-            return [$found, $is_whole && count($found) === count($rows)];
-        });
+        $by_id = function ($rows) { return $rows->get()->keyBy("id")->all(); };
+        $front = $rows = $this->atOneEnd($queue, "desc", $most, $by_id);
+        $is_whole = count($rows) < $most;
+        if (!$is_whole) {
+            $front = $this->atOneEnd($queue, "asc", MOST_ROWS, function ($rows) use ($by_id, $most) {
+                return $by_id($rows->where("available_at", "<=", time())->orderBy("id")->limit($most));
+            });
+            // A search also asks for each row that was seen before. The back comes last, since a released job moves there.
+            $seen = $most < Flow::SEARCHED ? [] : $this->query(function ($jobs) use ($by_id, $queue) {
+                return $by_id($jobs->select(self::COLUMNS)->whereIntegerInRaw("id", array_keys($this->payloads))->where("queue", $queue));
+            });
+            $rows = $front + $seen + $this->atOneEnd($queue, "desc", $most, $by_id);
+        }
+        if ($unread = array_keys(array_diff_key($rows, $this->payloads))) {
+            $this->payloads += array_map([self::class, "describe"], $this->query(function ($jobs) use ($unread) {
+                return $jobs->whereIn("id", $unread)->selectRaw("id, substr(payload, 1, 600) as start")->pluck("start", "id")->all();
+            }));
+        }
+        $jobs = [];
+        foreach (array_intersect_key($rows, $this->payloads) as $id => $row) {
+            $jobs[$this->payloads[$id]["uuid"] ?? $id] = $this->payloads[$id]
+                + ["attempts" => (int) $row->attempts, "held_since" => $row->reserved_at, "is_in_front" => isset($front[$id])];
+        }
+        return [$jobs, $is_whole && count($jobs) === count($rows)];
     }
 
     // The start of a payload is enough, and the data of the job comes later.

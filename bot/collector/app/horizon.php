@@ -22,7 +22,8 @@ function horizon_plan(): array
 
 function print_horizon(array $plan): void
 {
-    say(row("horizon", ["environments" => array_keys(config("horizon.environments", [])), "memory_limit_mb" => config("horizon.memory_limit")]));
+    say(row("horizon", ["environments" => array_keys(config("horizon.environments", [])), "memory_limit_mb" => config("horizon.memory_limit"),
+        "timeout" => collect(config("horizon.defaults"))->max("timeout") ?? 60]));
     foreach ($plan as $supervisor) {
         say(row("horizon_supervisor", array_diff_key($supervisor, ["kind" => 0])));
     }

@@ -8,7 +8,7 @@ class Flow
     const POLLED = 40;
     const SEARCHED = 500;
     public $jobs = [], $isWhole = false;
-    private $store, $queue, $retryAfter, $atStart, $seen = [], $wasInFront = [], $released = 0, $retaken = 0;
+    private $store, $queue, $retryAfter, $atStart, $seen = [], $wasInFront = [], $released = 0, $retaken = 0, $unseen = 0;
 
     public function __construct($store, string $queue, int $retry_after)
     {
@@ -19,7 +19,10 @@ class Flow
 
     public function poll(int $most = self::POLLED): void
     {
+        [$earlier, $was_taken_from] = [$this->jobs, $this->store instanceof RedisStore && $this->store->wasTakenFrom($this->queue)];
         [$this->jobs, $this->isWhole] = $this->store->jobs($this->queue, $this->retryAfter, $most);
+        // A worker was at the queue, and yet it looks the same: a job came and went between two polls.
+        $this->unseen += (int) ($was_taken_from && $this->isWhole && $this->jobs == $earlier && !array_filter(array_column($earlier, "held_since")));
         foreach ($this->jobs as $uuid => $job) {
             $job["tries_over"] = $job["attempts"] - ($job["held_since"] ? 1 : 0);
             $before = $this->seen[$uuid] ?? $job;
@@ -36,15 +39,17 @@ class Flow
     // $failures are the uuids that failed during the look, or null. $shrank is by how many jobs the queue got shorter.
     public function counts(?array $failures, int $shrank): array
     {
-        // In a long queue only the ends are seen. A job has left it if it was at the front, and is now at neither end.
-        $left = array_diff_key($this->isWhole ? $this->seen : $this->wasInFront, $this->jobs);
-        $finished = count(array_diff_key($left, array_flip(array_filter($failures ?? []))));
-        // There, a job that was released may also be out of sight in the middle.
+        // In a long Redis queue only the ends are seen. A job has left it if it was at the front, and is now at neither end.
+        $gone = array_diff_key($this->isWhole || $this->store instanceof DatabaseStore ? $this->seen : $this->wasInFront, $this->jobs);
+        $failed_unseen = count(array_diff($failures ?? [], array_keys($gone)));
+        $finished = count(array_diff(array_keys($gone), $failures ?? [])) + max(0, $this->unseen - $failed_unseen);
+        // In any long queue, a job that was released may be out of sight in the middle.
         $most = $this->isWhole || !$this->released ? PHP_INT_MAX : max(0, $shrank - count($failures ?? []));
+        $new = array_diff_key($this->seen, $this->atStart, $this->isWhole ? [] : $this->wasInFront);
         return [
-            "arrived" => count(array_diff_key($this->isWhole ? $this->seen : array_diff_key($this->seen, $this->wasInFront), $this->atStart)),
-            "left" => min(count($left), $most), "finished" => $failures === null ? null : min($finished, $most),
-            "failed" => $failures === null ? null : count($failures), "released" => $this->released, "retaken" => $this->retaken,
+            "arrived" => count($new) + $this->unseen, "left" => min(count($gone) + $this->unseen, $most),
+            "finished" => $failures === null ? null : min($finished, $most), "failed" => $failures === null ? null : count($failures),
+            "released" => $this->released, "retaken" => $this->retaken,
         ];
     }
 
@@ -131,20 +136,24 @@ function job_locks(): array
 }
 
 // Prints the locks that stood through the whole look, and whether a job is there to end them. Their ids are data.
-function print_locks(array $before, array $flows, bool $all_jobs_seen): void
+function print_locks(array $before, array $flows, bool $every_store_seen): void
 {
     $groups = [];
     foreach (array_intersect_key(job_locks(), $before) as $key => [$owner, $seconds_left]) {
         preg_match(JOB_LOCK, $key, $parts);
         // Laravel 8 puts nothing between the class and the id.
-        for ($class = $parts[2]; $class !== "" && !class_exists($class); $class = (string) substr($class, 0, -1));
+        $class = strpos($parts[2], "\\") ? $parts[2] : "";
+        while ($class !== "" && !class_exists($class)) {
+            $class = (string) substr($class, 0, -1);
+        }
         $owner === $before[$key][0] && $groups[$parts[1] === "laravel_unique_job" ? "unique" : "overlap"][$class][] = $seconds_left ?? INF;
     }
     foreach ($groups as $kind => $classes) {
         $jobs = $kind === "unique" ? flatten(array_column($flows, "jobs")) : ask_each($flows, "heldThroughout");
         foreach ($classes as $class => $left) {
             $has_job = count(array_keys(array_column($jobs, "class"), $class)) >= count($left);
-            $is_known = $class !== "" && ($has_job || $all_jobs_seen || ($kind === "overlap" && $flows));
+            $all_seen = $every_store_seen && ($kind === "overlap" || !in_array(false, array_column($flows, "isWhole")));
+            $is_known = $class !== "" && ($has_job || $all_seen);
             say(row("lock", ["kind" => $kind, "class" => $class, "count" => count($left),
                 "ttl_s" => max($left) === INF ? "none" : max($left), "job" => $is_known ? $has_job : null]));
         }

@@ -65,7 +65,7 @@ class Look
         });
 
         $flows = flatten(array_map("array_values", $this->flows));
-        $all_seen = !in_array(false, array_column($flows, "isWhole")) && !array_diff_key($this->usedStores(), $this->flows);
+        $all_seen = !array_diff_key($this->usedStores(), $this->flows);
         $locks && attempt("job locks", function () use ($locks, $flows, $all_seen) { print_locks($locks, $flows, $all_seen); });
         attempt(null, __NAMESPACE__ . "\print_scheduled_tasks");
         attempt("failed jobs", [$failed_jobs, "printLatest"]);

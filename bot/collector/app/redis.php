@@ -60,9 +60,13 @@ LUA;
 LUA;
 
     public $isWhole = true;
-    private $name, $evictedBefore;
+    private $name, $blocks, $evictedBefore, $watchers = [];
 
-    public function __construct(array $settings) { $this->name = $settings["connection"] ?? "default"; }
+    public function __construct(array $settings)
+    {
+        [$this->name, $this->blocks] = [$settings["connection"] ?? "default", isset($settings["block_for"])];
+    }
+
     private function redis() { return app("redis")->connection($this->name); }
 
     public function queues(): array
@@ -102,6 +106,19 @@ LUA;
         return [$jobs, (bool) $is_whole];
     }
 
+    // Whether a job was reserved or deleted since the last call. With block_for, a worker takes a job at once, and no poll
+    // may ever see it. An empty transaction fails if the key that it watches was touched, and it writes nothing.
+    public function wasTakenFrom(string $queue): bool
+    {
+        return $this->blocks && (isset($this->watchers[$queue]) || count($this->watchers) < 10) && attempt(null, function () use ($queue) {
+            $watcher = $this->watchers[$queue] = $this->watchers[$queue] ?? app("redis")->resolve($this->name)->client();
+            $watcher->multi();
+            $was_touched = !is_array($watcher->exec());
+            $watcher->watch("queues:$queue:reserved");
+            return $was_touched;
+        });
+    }
+
     // A hosted Redis may refuse these two commands.
     private function raw(string ...$command): string
     {
@@ -124,7 +141,7 @@ LUA;
         $is_full = $used >= 100 && $info["maxmemory_policy"] === "noeviction";
         return [
             "driver" => "redis", "answers" => true, "db" => found("/^id=$own_id .* db=(\d+) /m", implode("\n", $clients)),
-            "prefix" => scan_redis($this->redis())["prefix"], "policy" => $info["maxmemory_policy"] ?? null, "evicted_keys" => $info["evicted_keys"] ?? null,
+            "prefix" => scan_redis($this->redis())["prefix"], "policy" => $info["maxmemory_policy"] ?? null, "evicted" => $info["evicted_keys"] ?? null,
             "evicted_in_look" => isset($info["evicted_keys"]) ? $info["evicted_keys"] - $this->evictedBefore : null, "memory_pct" => $used,
             "writable" => $info ? !$is_full && ($info["role"] ?? "") !== "slave" && ($info["rdb_last_bgsave_status"] ?? "") !== "err" : null,
             "polled_dbs" => count($clients) < 1 || !is_numeric($own_id) ? null : (array_map(function ($db, $count) {

@@ -52,9 +52,9 @@ class Pool
         if (mentions_app($process->command) || is_in_app($process->appFolder())) {
             return true;
         }
-        // In a container, the worker may belong to root, whose folder is hidden, and no other app is there.
-        $is_alone = $process->appFolder() === "" && in_array(1, $process->lineage(), true)
-            && preg_match(WORKER_COMMAND, strtr(read("/proc/1/cmdline"), "\0", " "));
+        // The folder of a root process is hidden. In a container, no other app is there that it could belong to.
+        $is_container = getenv("KUBERNETES_SERVICE_HOST") || paths("/.dockerenv", "/run/.containerenv") || $process->pid === 1;
+        $is_alone = $is_container && $process->uid === 0 && $process->appFolder() === "";
         return $is_alone || array_intersect($process->lineage(), flatten(array_column($this->managers, "workerPids")));
     }
 

@@ -3,14 +3,6 @@ namespace QueueTriage;
 
 // ---- The steps. Each returns its lines, and one that fails does not stop the next.
 
-function look_at_server(string $source): void
-{
-    // PHP does not take the zone of the system by itself.
-    $zone = timezone_name_from_abbr("", date_create(trim(run(["date", "+%z"])))->getOffset(), 0);
-    date_default_timezone_set($zone ?: "UTC");
-    (new Collector($source))->printAll();
-}
-
 class Collector
 {
     const MOST_LOGS = 16;
@@ -154,7 +146,7 @@ class Collector
     private function processes(): array
     {
         [$pool, $others] = [$this->pool, count($this->pool->otherWorkers)];
-        $hidden = array_filter($pool->otherWorkers, function ($worker) { return $worker->appFolder() === ""; });
+        $hidden = array_filter($pool->otherWorkers, function ($worker) { return $worker->uid !== own_uid() && $worker->appFolder() === ""; });
         if (!$pool->workers && (!is_dir("/proc/1") || ($hidden && !flatten(array_column($pool->managers, "workerPids"))))) {
             return [failed("the workers of other users are hidden; run the collector as the user of the workers")];
         }
