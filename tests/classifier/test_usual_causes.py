@@ -78,7 +78,7 @@ def test_a_consequence_of_a_timeout_gets_no_other_cause():
 
 
 def test_an_error_that_the_answer_is_not_about_gets_no_cause():
-    assert causes(f"{NO_MODEL}queue:queue_00   FATAL     can't find command 'php8'") == []
+    assert causes(f"{NO_MODEL}queue:queue_00   FATAL     Exited too quickly") == []
 
 
 def test_the_symptom_may_stand_beyond_what_is_cited():

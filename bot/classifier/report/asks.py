@@ -76,10 +76,10 @@ class Asks:
     @property
     def is_explained(self) -> bool:
         """Whether a line states what happened, and why."""
-        return self.lead.confidence is Confidence.CONFIRMED and not self._lacks_its_error
+        return self.lead.confidence is Confidence.CONFIRMED and not self.lacks_its_error
 
     @property
-    def _lacks_its_error(self) -> bool:
+    def lacks_its_error(self) -> bool:
         """Whether workers are seen to die, and not why."""
         lead, evidence = self.lead, self.evidence
         if lead.is_over or lead.verdict not in _ENDS_WITH_AN_ERROR:
@@ -129,9 +129,9 @@ class Asks:
 
     def _about_the_cause(self) -> Iterator[Ask]:
         evidence, config, lead = self.evidence, self.evidence.config, self.lead
-        if self._lacks_its_error and self.is_quiet:
+        if self.lacks_its_error and self.is_quiet:
             yield Ask("The workers run with --quiet. Paste the app's latest errors.", _LATEST_ERRORS, bool(self.errors))
-        elif self._lacks_its_error:
+        elif self.lacks_its_error:
             yield self._output("which should hold the error")
         elif lead.verdict in JOB_TIMEOUTS and not config.timeouts(lead.program, lead.job):
             yield self._worker_command()
@@ -157,7 +157,7 @@ class Asks:
                 yield self._worker_command()
             text = "Paste the container's state, to show whether it was killed for memory."
             yield Ask(text, self.commands.exits, any(one.exit.recap and one.line.at for one in self.lead.deaths))
-        elif self._lacks_its_error:
+        elif self.lacks_its_error:
             # Even a quiet worker prints the error that ends it.
             yield self._output("which should hold the error")
         if self.state.pool is Pool.UNKNOWN:

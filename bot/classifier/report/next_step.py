@@ -49,7 +49,7 @@ def next_step(
     steps = [NextStep(ask.text, ask.command or "") for ask in open_asks[len(replies) :]]
     if can_collect:
         later = [reply for reply in replies[len(open_asks) :] if reply.arrival > evidence.last_telling_source]
-        instead = [_collector(asks, _open_question(lead, state))]
+        instead = [_collector(asks, _open_question(asks))]
         listing = asks.process_list()
         if state.pool is Pool.UNKNOWN and not asks.in_containers and listing not in open_asks and asks.is_open(listing):
             instead.append(NextStep(listing.text, listing.command or ""))
@@ -73,7 +73,10 @@ def _collector(asks: Asks, question: str) -> NextStep:
     return NextStep(ask, f"{COLLECTOR} > collector.sh", is_collector=True)
 
 
-def _open_question(lead: Cause, state: PoolState) -> str:
+def _open_question(asks: Asks) -> str:
+    lead, state = asks.lead, asks.state
+    if asks.lacks_its_error:
+        return "the error"
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
         return "what killed it"
     if lead.verdict is Verdict.QUEUE_BACKLOG:
