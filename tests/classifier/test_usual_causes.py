@@ -4,7 +4,9 @@ import pytest
 
 from bot import classify
 from bot.classifier import condense, holds_evidence
-from bot.classifier.report.usual_causes import with_usual_causes
+from bot.filing.evidence import Piece
+from bot.filing.triage import triage
+from bot.settings.config import Config
 from bot.settings.symptoms import FILE_NAME, SHIPPED, SHIPPED_TEMPLATES, read_symptoms
 
 OUT_OF_TRIES = "[2025-03-04 10:00:09] production.ERROR: App\\Jobs\\Sync has been attempted too many times.\n"
@@ -87,9 +89,9 @@ def test_the_symptom_may_stand_beyond_what_is_cited():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_teams_own_causes_go_first(tmp_path, encoding):
-    (path := tmp_path / "own.toml").write_text(OWN_TABLE, encoding, newline="\r\n")
-    sources = {"log": "Exception: Ledger 9 is closed: Too many open files in /srv/shop/app/Jobs/Sync.php:9"}
-    answer = with_usual_causes(classify(sources), sources, read_symptoms(path))
+    (tmp_path / FILE_NAME).write_text(OWN_TABLE, encoding, newline="\r\n")
+    log = "Exception: Ledger 9 is closed: Too many open files in /srv/shop/app/Jobs/Sync.php:9"
+    answer = triage([Piece("log", condense([log]))], [], Config(templates=tmp_path)).answer
     assert [one.fix[:5] for one in answer.usual_causes] == ["Retry", "Close", "Raise"]
 
 

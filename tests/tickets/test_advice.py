@@ -8,6 +8,7 @@ import pytest
 from bot.classifier.answer import ConfigWarning, Pool, QueueState
 from bot.classifier.managers import MANAGERS
 from bot.classifier.report.warnings import CHECKS
+from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.verdicts import Verdict
 from bot.filing.evidence import Piece
 from bot.filing.statement import Overrule, Statement
@@ -81,10 +82,14 @@ def test_a_waiting_queue_is_named_in_commands_only_if_it_is_a_plain_word():
 
 @pytest.mark.parametrize("warning", CHECKS)
 def test_each_warning_says_what_to_do(warning):
-    body = TEMPLATES.ticket(answering(warnings=[ConfigWarning(warning, "Wrong.")] * 2))
-    [items] = [node for node in parse(body).children if node.type == "bullet_list"][:1]
+    assessment = answering(warnings=[ConfigWarning(warning, "Wrong.")] * 2)
+    [items] = [node for node in parse(TEMPLATES.ticket(assessment)).children if node.type == "bullet_list"][:1]
     texts = [item.children[0].children[0].content.splitlines() for item in items.children]
-    assert [len(lines) for lines in texts] == [2, 2]
+    if warning in WORK_AT_RISK:
+        # Its fix is the first thing to do.
+        assert advice(assessment).splitlines()[2] != advice(answering()).splitlines()[2]
+    else:
+        assert [len(lines) for lines in texts] == [2, 2]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +116,7 @@ def test_each_warning_says_what_to_do(warning):
         ("silent/sigstop", "someone paused", "autorestart"),
         ("silent/wrong-queue", "Run a worker for `database:invoices`", "pause"),
         ("silent/horizon-wrong-queue", "`config/horizon.php` serve `redis:invoices`", "queue:work"),
-        ("silent/release-removed-jobs-fail", "Start with the warning WORKER_RUNS_OLD_CODE", "queue:restart"),
+        ("silent/release-removed-jobs-fail", "Restart the workers through Supervisor", "artisan queue:restart"),
         ("constructed/job-clock-above-retry-after", "already run twice", "failed_jobs"),
     ],
 )
