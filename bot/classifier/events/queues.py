@@ -16,6 +16,8 @@ class Paused(QueueEvent):
     """None for maintenance mode, which pauses every queue."""
     paused: bool
     connection: str | None = None
+    with_all: bool = False
+    """By `queue:pause --all`, which only `queue:resume --all` ends."""
 
 
 @event_class

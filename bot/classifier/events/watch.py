@@ -13,6 +13,8 @@ class Traffic(QueueEvent):
     connection: str
     queue: str
     seconds: int
+    arrived: int
+    left: int
     finished: int | None
     """None where failures are not recorded, so that a job that left may have failed."""
     failed: int

@@ -251,7 +251,8 @@ class Looks:
         if not isinstance(event, Paused) or not event.paused or not event.queue or not event.line.at:
             return False
         is_the_only_queue = {route.queues for route in self.routes.all} == {(event.queue,)}
-        return is_the_only_queue and history.jobs.finished_between(event.line.at + RECENT)
+        own = history.jobs.only(lambda owner: owner.program in ("", event.line.owner.program))
+        return is_the_only_queue and own.finished_between(event.line.at + RECENT)
 
 
 def moment(clock: Clock) -> float:

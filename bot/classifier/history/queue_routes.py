@@ -52,7 +52,7 @@ class Routes:
 
     def _has_every_command(self, history: History) -> bool:
         """A command that names no program stands for the only one. A process list shows them all."""
-        programs = [program.name for program in history.managed_programs if not program.is_witness]
+        programs = [program.name for program in history.managed_programs if not program.only_lists]
         named = {command.program for command in self.commands}
         if history.listing.workers or len(programs) <= 1:
             return all(self._config.workers(program) for program in programs)
@@ -138,7 +138,7 @@ def _is_not_loaded(history: History, command: Command) -> bool:
     if not listed or not command.program or command.kind != "queue:work" or history.listing.lists(command):
         return False
     running = sum(process.workers for process in history.queue_processes if process.state is State.RUNNING)
-    is_managed = any(not program.is_witness for program in history.queue_programs)
+    is_managed = any(not program.only_lists for program in history.queue_programs)
     return is_managed and len(listed) >= running > 0 and all(row.command and row.command.whole for row in listed)
 
 

@@ -1,6 +1,7 @@
 """Horizon: its own commands and console output."""
 
 import re
+from itertools import takewhile
 from shlex import quote
 
 from bot.classifier.events.application import Error, Fault
@@ -16,7 +17,15 @@ from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.text.line import Line
 
+_TO_THE_WORKERS = 400
 _USER_OF_THE_MASTER = """"$(ps -o user:32= -p "$(pgrep -of '[a]rtisan horizon')")\""""
+
+
+def _runs_unseen(line: Line) -> bool:
+    """After a new APP_NAME, Horizon's commands read other keys than its workers, which the collector lists below."""
+    below = line.following(_TO_THE_WORKERS if line.notes.get("collector step") else 0)
+    this_run = takewhile(lambda other: not other.message.startswith("=== end of collector"), below)
+    return any(other.message.startswith("worker pid=") and " kind=horizon:work " in other.message for other in this_run)
 
 
 def commands(target: Target | None) -> Commands:
@@ -31,7 +40,7 @@ def commands(target: Target | None) -> Commands:
 
 
 MANAGER = Manager(
-    "Horizon", commands, known_by="horizon", worker_command="horizon:work", is_witness=True, hides_exits=True
+    "Horizon", commands, known_by="horizon", worker_command="horizon:work", only_lists=True, hides_exits=True
 )
 FORMAT = Format()
 
@@ -47,7 +56,7 @@ _STATES = {"running": State.RUNNING, "paused": State.PAUSED, "inactive": State.S
 def status(line: Line, match: Match) -> Events:
     # The master runs even when it has started nothing, so its word does not undo that.
     is_idle = match[2] == "running" and any("No supervisors" in above.message for above in line.preceding(2))
-    if (match[1] or match[3]) and not is_idle:
+    if (match[1] or match[3]) and not is_idle and not (match[2] == "inactive" and _runs_unseen(line)):
         yield Status(line, MASTER, _STATES[match[2]], workers=0, listed=True)
 
 
@@ -82,7 +91,8 @@ def master_row(line: Line, match: Match) -> Events:
 )
 def nothing_running(line: Line, match: Match) -> Events:
     reason = "Horizon runs no supervisor, and so no worker"
-    yield Status(line, MASTER, State.STOPPED, workers=0, listed=True, reason=reason)
+    if not _runs_unseen(line):
+        yield Status(line, MASTER, State.STOPPED, workers=0, listed=True, reason=reason)
 
 
 @FORMAT.reads(

@@ -59,11 +59,9 @@ def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warning
     covered = f"{queues.covered}{aside(', '.join(counts))}"
     if _jobs_finish(evidence, queues):
         return Clearance(True, f"Jobs get done, and none is held up on {covered}.")
-    if any(one.held for one in queues.flows):
-        return Clearance(
-            True, f"Nothing waits on {covered}. A job is running, and none was seen to finish.", is_idle=True
-        )
-    return Clearance(True, f"Nothing waits on {covered}, and nothing was seen to arrive.", is_idle=True)
+    is_used = any(one.held or (one.traffic and one.traffic.arrived) for one in queues.flows)
+    seen = "jobs arrive, but none was seen to finish" if is_used else "nothing was seen to arrive"
+    return Clearance(True, f"Nothing waits on {covered}, and {seen}.", is_idle=True)
 
 
 def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
@@ -158,7 +156,7 @@ def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     if times and seen and not evidence.listing.workers and max(times) - max(seen) > RECENT:
         return "the status is older than the look at the queues"
     # Without the manager's log, a worker that dies at every boot has the same RUNNING row.
-    for program in evidence.managed_programs:
+    for program in (program for workload in evidence.workloads for program in workload.managed_programs):
         if all(not one.start and one.uptime is not None and one.uptime < _BOOT_SECONDS for one in program.processes):
             return "the workers have only just started"
     return None

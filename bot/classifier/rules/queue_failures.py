@@ -6,7 +6,7 @@ from math import inf
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Error, Fault, Step
-from bot.classifier.events.watch import Turnover
+from bot.classifier.events.watch import Traffic, Turnover
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.processes import LOOP_LENGTH
@@ -20,6 +20,7 @@ from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
 
+_NEARLY_ALL = 0.9
 _FAILS_A_JOB = (Fault.JOB_EXCEPTION, Fault.CLIENT_TIMEOUT, Fault.BACKEND)
 
 
@@ -95,14 +96,14 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
         return
     for one in flows(evidence):
         traffic, clock = one.traffic, one.queue.latest.clock if one.traffic else None
-        if not traffic or not clock or traffic.finished != 0 or not traffic.failed + traffic.released:
+        if not traffic or not clock or traffic.finished or not traffic.left + traffic.failed + traffic.released:
             continue
         since = time_of(evidence, clock) - LONG_WAIT
         errors = [error for error in evidence.errors(*_FAILS_A_JOB) if error.when >= since]
         seen = traffic.failed + traffic.released if traffic.failed else 0
         # failed_jobs names the job, and laravel.log repeats the failure, mostly without it.
         attempts = max(seen, *Counter(error.job is None for error in errors).values(), 0)
-        if attempts >= MANY_ATTEMPTS:
+        if attempts >= MANY_ATTEMPTS and (traffic.finished == 0 or _keep_pace(errors, traffic)):
             reason = _commonest(errors)
             names = {error.job for error in errors} - {None}
             summary = f"Every job on {one.queue.label} fails{aside(reason.detail if reason else None)}."
@@ -113,6 +114,12 @@ def failing_queues(evidence: Evidence) -> Iterator[Cause]:
             yield ongoing(Verdict.ALL_JOBS_FAILING, confidence, summary, lines, job=job, kind="error" if reason else "")
 
 
+def _keep_pace(errors: list[Error], traffic: Traffic) -> bool:
+    """With no `failed_jobs` to read, every job fails if errors are logged about as fast as jobs leave."""
+    seconds = max(error.when for error in errors) - min(error.when for error in errors)
+    return len(errors) * traffic.seconds >= _NEARLY_ALL * traffic.left * seconds
+
+
 def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     """Workers that the collector saw come and go. Horizon and runit log no exits."""
     turnovers = [one for one in evidence.events(Turnover) if one.short_lived >= LOOP_LENGTH]
@@ -120,7 +127,7 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
         cause.verdict in (Verdict.RESTART_LOOP, Verdict.SUPERVISOR_GAVE_UP) and cause.stops_work
         for cause in evidence.causes
     )
-    if not turnovers or is_told or any(one.finished_in_the_look for one in flows(evidence)):
+    if not turnovers or is_told or any(one.traffic and one.traffic.left for one in flows(evidence)):
         return
     commands = evidence.config.workers()
     if any(has_flag(one, "stop-when-empty") or has_flag(one, "once") or one.kind == "queue:listen" for one in commands):
@@ -128,9 +135,12 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     for turnover in Looks(evidence).current(turnovers)[-1:]:
         error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
-        summary += f": {error.detail.rstrip('.')}." if error else "."
+        # Each worker that dies inside a job leaves it reserved.
+        lost = [held.job for one in flows(evidence) for held in one.held]
+        job = lost[0] if len(lost) >= LOOP_LENGTH and len(set(lost)) == 1 else None
+        summary += (f", each inside {job}" if job else "") + (f": {error.detail.rstrip('.')}." if error else ".")
         lines, kind = [turnover.line, *([error.line] if error else [])], "error" if error else ""
-        yield ongoing(Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, kind=kind, jobless=True)
+        yield ongoing(Verdict.RESTART_LOOP, Confidence.CONFIRMED, summary, lines, job=job, kind=kind, jobless=not job)
 
 
 def endless_releases(evidence: Evidence) -> Iterator[Cause]:
@@ -138,14 +148,20 @@ def endless_releases(evidence: Evidence) -> Iterator[Cause]:
     if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes) or _a_job_kills_workers(evidence):
         return
     for one in flows(evidence):
-        if not one.queue.looks or not one.comes_back or (most := one.now.max_attempts or 0) < MANY_ATTEMPTS:
+        if not one.queue.looks or not one.comes_back:
             continue
-        if one.traffic and one.traffic.released and one.traffic.finished == 0:
-            summary = f"The jobs on {one.queue.label} are put back again and again: {most:,} attempts so far."
-            yield ongoing(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, [one.now.line], kind="released")
-        else:
-            summary = f"A job on {one.queue.label} has been tried {most:,} times, and keeps coming back."
-            yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, [one.now.line])
+        label, most, lines = one.queue.label, one.now.max_attempts or 0, [one.now.line]
+        released = one.traffic.released if one.traffic and one.traffic.finished == 0 else 0
+        is_endless = most >= MANY_ATTEMPTS or released > max(MANY_ATTEMPTS, one.now.size or 0)
+        if released and is_endless:
+            summary = f"The jobs on {label} are put back again and again: {most:,} attempts so far, and none finishes."
+            yield ongoing(Verdict.ALL_JOBS_FAILING, Confidence.LIKELY, summary, lines, kind="released")
+        elif is_endless:
+            summary = f"A job on {label} has been tried {most:,} times, and keeps coming back."
+            yield Cause(Verdict.JOB_FAILED, Confidence.CONFIRMED, summary, lines)
+        elif released >= MANY_ATTEMPTS:
+            summary = f"{released:,} jobs were put back on {label}, and none finished. It may be only a rate limit."
+            yield ongoing(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)
 
 
 def _a_job_kills_workers(evidence: Evidence) -> bool:

@@ -80,7 +80,13 @@ class QueueFlow:
                 return Flow.ABANDONED if self._is_abandoned() else Flow.NOT_CONSUMED
         elif self.waiting and (self.has_grown or self.wait > LONG_WAIT):
             return Flow.BACKLOG
-        if self.queue.is_unread or self.now.is_capped or self.comes_back or self.overdue or self.mostly_fails:
+        if (
+            self.queue.is_unread
+            or (self.now.is_capped and not self.traffic)
+            or self.comes_back
+            or self.overdue
+            or self.mostly_fails
+        ):
             return Flow.UNCLEAR
         if self.has_finishes and (not self.waiting or self._keeps_up()):
             return Flow.MOVING
@@ -150,7 +156,10 @@ class QueueFlow:
 
     @property
     def _was_worked_on(self) -> bool:
-        return bool(self.traffic and (self.traffic.finished or self.traffic.failed or self.traffic.released))
+        return bool(
+            self.traffic
+            and (self.traffic.left or self.traffic.finished or self.traffic.failed or self.traffic.released)
+        )
 
     @property
     def waiting(self) -> int:
@@ -176,8 +185,9 @@ class QueueFlow:
 
     @property
     def pickup(self) -> int:
-        """The seconds within which a free worker takes a job."""
-        return max((route.sleep for route in self.routes), default=DEFAULT_SLEEP) + _PICKUP_SLACK
+        """The seconds within which a free worker takes a job. A sleep of many minutes is itself the fault."""
+        sleeps = [route.sleep for route in self.routes if route.sleep <= LONG_WAIT]
+        return max(sleeps, default=DEFAULT_SLEEP) + _PICKUP_SLACK
 
     @property
     def _waited_twice(self) -> bool:
@@ -220,7 +230,9 @@ class QueueFlow:
     @cached_property
     def silence(self) -> float | None:
         """Seconds from the last finished job to the look. Rows name no queue, so all workers must serve this one."""
-        if len(self.routes) < len(self.looks.routes.all):
+        programs = {job_log.owner.program for job_log in self.history.jobs.job_logs}
+        has_strangers = len(programs) > 1 and not programs <= {route.program for route in self.routes}
+        if has_strangers or len(self.routes) < len(self.looks.routes.all):
             return None
         return seconds_since_a_finish(self.history, self.looks, self.now.line)
 

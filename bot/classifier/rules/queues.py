@@ -92,6 +92,8 @@ def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
         kind, confidence, lines = "paused", Confidence.CONFIRMED, [queue.paused.line, *lines]
         jobs = f"its {_jobs(one)}" if one.waiting else "its jobs"
         summary = f"The queue {queue.label} is paused, so no worker takes {jobs}."
+        if queue.paused.with_all:
+            kind, summary = "all_paused", f"Every queue is paused, so no worker takes jobs from {queue.label}."
     elif one.is_served is False:
         served = [f"{route.connection or ''}:{name}" for route in routes.all for name in route.queues or ["*"]]
         summary = f"{jobs_wait(one)}, but the workers listen only on {listed([name.strip(':*') for name in served])}."
@@ -99,6 +101,8 @@ def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
         lines.append(routes.all[0].line)
     elif blocked := _blocked(evidence, one):
         kind, summary, lines = blocked.barrier.value, f"{jobs_wait(one)}: {blocked.reason}.", [*lines, blocked.line]
+    elif (sleep := min((route.sleep for route in one.routes), default=0)) > LONG_WAIT:
+        kind, summary = "asleep", f"{jobs_wait(one)}: with --sleep={sleep}, workers rest {_spell(sleep)} between polls."
     elif one.now.workers == 0:
         kind, summary = "unserved", f"{jobs_wait(one)}, and Horizon has no process on it."
     else:

@@ -105,7 +105,7 @@ def queue(line: Line, match: Match) -> Events:
         max_attempts=count(fields.get("max_attempts")),
         moved=_YES_OR_NO.get(fields.get("moved", "")),
     )
-    yield Paused(line, match[2], fields.get("paused") == "yes", match[1])
+    yield Paused(line, match[2], fields.get("paused") == "yes", match[1], with_all="paused_all" in fields)
 
 
 @FORMAT.reads(
@@ -144,3 +144,7 @@ def boot_error(line: Line, match: Match) -> Events:
 )
 def horizon_environments(line: Line, match: Match) -> Events:
     yield Setting(line, "horizon_environments", match[1])
+    # With no supervisor for this environment, only the default timeout is known.
+    has_supervisors = any(below.message.startswith("horizon_supervisor") for below in line.following(1))
+    if not has_supervisors and (timeout := fields_of(line).get("timeout")):
+        yield Setting(line, "horizon_timeout", timeout)

@@ -49,9 +49,10 @@ def override(line: Line, match: Match) -> Events:
 )
 def flow(line: Line, match: Match) -> Events:
     fields = fields_of(line)
-    seconds, failed, released, retaken = _numbers(line, "seconds", "failed", "released", "retaken")
+    seconds, arrived, left = _numbers(line, "seconds", "arrived", "left")
+    failed, released, retaken = _numbers(line, "failed", "released", "retaken")
     finished, last = count(fields.get("finished")), count(fields.get("last_finished_s"))
-    yield Traffic(line, match[1], match[2], seconds, finished, failed, released, retaken, last)
+    yield Traffic(line, match[1], match[2], seconds, arrived, left, finished, failed, released, retaken, last)
 
 
 @FORMAT.reads(
@@ -72,7 +73,7 @@ def held(line: Line, match: Match) -> Events:
         "store connection=database driver=mysql answers=no problem=locked": LookFailed,
         "store connection=database driver=mysql answers=yes rows_locked=yes open_transaction_s=95": Barrier.LOCKED,
         "store connection=redis driver=redis answers=yes db=1 polled_dbs=0:2": Barrier.ELSEWHERE,
-        "store connection=redis driver=redis answers=yes policy=allkeys-lru evicted_keys=9": Danger.REDIS_EVICTS_KEYS,
+        "store connection=redis driver=redis answers=yes policy=allkeys-lru evicted=9": Danger.REDIS_EVICTS_KEYS,
     },
 )
 def store(line: Line, match: Match) -> Events:
@@ -89,7 +90,7 @@ def store(line: Line, match: Match) -> Events:
     if "db" in fields and not {"none", fields["db"]} & set(polled):
         reason = f"they are in Redis database {fields['db']}, while workers poll only database {' and '.join(polled)}"
         yield Blocked(line, Barrier.ELSEWHERE, reason, name)
-    if fields.get("policy", "").startswith("allkeys") and (evicted := count(fields.get("evicted_keys"))):
+    if fields.get("policy", "").startswith("allkeys") and (evicted := count(fields.get("evicted"))):
         yield Hazard(line, Danger.REDIS_EVICTS_KEYS, f"{fields['policy']}, {evicted:,} evicted so far")
 
 
