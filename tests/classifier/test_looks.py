@@ -1,11 +1,13 @@
 """What a look by the collector proves, and what a later look takes back."""
 
 import re
+from datetime import datetime, timedelta
 
 import pytest
 
 from bot import classify
-from tests.classifier.cases import FOLDERS
+from bot.intake.redaction import redact
+from tests.classifier.cases import FOLDERS, some_of
 
 LOOKS = {case.name: case for case in FOLDERS if case.name.startswith(("collected/", "looks/"))}
 
@@ -42,3 +44,71 @@ def test_a_status_that_only_root_may_ask_for_does_not_withhold_the_all_clear():
     assert count == 1
     assert classify({"look": text}).all_clear
     assert not classify({"look": text.replace(refusal, "(failed: supervisorctl did not answer in time)\n")}).all_clear
+
+
+RUNS = [case for case in LOOKS.values() if case.name.startswith("looks/")]
+FAULTS = [case for case in RUNS if case.all_clear is False]
+
+
+def on_another_host(text):
+    return re.sub(r"(?m)^place host=\S+", "place host=web9", text)
+
+
+def later(text, hours):
+    """The same run, some hours on."""
+    text = re.sub(r"\b17\d{8}\b", lambda found: str(int(found[0]) + hours * 3600), text)
+    return re.sub(
+        r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d",
+        lambda found: str(datetime.fromisoformat(found[0]) + timedelta(hours=hours)),
+        text,
+    )
+
+
+def healthy_twin(case):
+    return output_of("looks/busy-redis" if "default=redis" in output_of(case.name) else "looks/busy-mariadb")
+
+
+@some_of(RUNS, 25)
+def test_after_a_look_only_the_owner_is_missing_and_every_line_is_read(case):
+    answer = classify({"look": redact(output_of(case.name))})
+    assert answer.verdict in case.verdict
+    assert {warning.id for warning in answer.warnings} >= set(case.warnings)
+    assert (answer.missing, answer.unread) == (["owner"], [])
+
+
+@some_of(FAULTS, 20)
+def test_a_healthy_server_does_not_clear_another(case):
+    other = on_another_host(healthy_twin(case))
+    assert not classify({"web1": output_of(case.name), "web9": other}).all_clear
+    assert not classify({"both": other + output_of(case.name)}).all_clear
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["connection-sync-mariadb", "table-locked-mariadb", "stuck-unique-lock-redis", "deploy-without-restart-redis"],
+)
+def test_a_later_look_at_the_same_server_shows_the_fix(name):
+    case = LOOKS[f"looks/{name}"]
+    answer = classify({"before": output_of(case.name), "after": later(healthy_twin(case), 1)})
+    assert (answer.all_clear, answer.idle, answer.warnings) == (True, False, [])
+
+
+def test_a_timeout_stays_explained_once_its_job_is_no_longer_held():
+    answer = classify(
+        {"before": output_of("looks/plain-timeout-redis"), "after": later(output_of("looks/busy-redis"), 1)}
+    )
+    assert (answer.verdict, answer.job, answer.all_clear) == (
+        "JOB_TIMEOUT_THEN_DEFAULT_KILL",
+        r"App\Jobs\ImportOrders",
+        True,
+    )
+
+
+def test_a_held_job_explains_a_kill_on_a_server_that_is_not_in_utc():
+    def in_berlin(found):
+        return str(datetime.fromisoformat(found[0]) + timedelta(hours=1))
+
+    text = re.sub(
+        r"(?m)^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?=,| \+0000)", in_berlin, output_of("looks/plain-timeout-redis")
+    )
+    assert classify({"look": text.replace(" +0000", " +0100")}).verdict == "JOB_TIMEOUT_THEN_DEFAULT_KILL"

@@ -56,7 +56,9 @@ _STATES = {"running": State.RUNNING, "paused": State.PAUSED, "inactive": State.S
 def status(line: Line, match: Match) -> Events:
     # The master runs even when it has started nothing, so its word does not undo that.
     is_idle = match[2] == "running" and any("No supervisors" in above.message for above in line.preceding(2))
-    if (match[1] or match[3]) and not is_idle and not (match[2] == "inactive" and _runs_unseen(line)):
+    if match[2] == "inactive" and _runs_unseen(line):
+        yield ManagerSeen(line, MANAGER)
+    elif (match[1] or match[3]) and not is_idle:
         yield Status(line, MASTER, _STATES[match[2]], workers=0, listed=True)
 
 

@@ -60,8 +60,8 @@ def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warning
     if _jobs_finish(evidence, queues):
         return Clearance(True, f"Jobs get done, and none is held up on {covered}.")
     is_used = any(one.held or (one.traffic and one.traffic.arrived) for one in queues.flows)
-    seen = "jobs arrive, but none was seen to finish" if is_used else "nothing was seen to arrive"
-    return Clearance(True, f"Nothing waits on {covered}, and {seen}.", is_idle=True)
+    seen = ". Jobs arrive, but none was seen to finish" if is_used else ", and nothing was seen to arrive"
+    return Clearance(True, f"Nothing waits on {covered}{seen}.", is_idle=True)
 
 
 def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
