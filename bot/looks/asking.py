@@ -10,7 +10,7 @@ from bot.cases.news import Announcer
 from bot.cases.record import Judge, load_record
 from bot.cases.reports import Incoming, Origin, submit
 from bot.filing.rules import TicketKind
-from bot.filing.statement import Statement
+from bot.filing.statement import Statement, merge
 from bot.looks.schedule import Sight
 from bot.looks.tables import CaseLook
 from bot.retry import RetryLater
@@ -18,7 +18,6 @@ from bot.settings.config import Config
 from bot.store.outbox import Task, Work, enqueue
 from bot.store.tables import Case, Evidence, NewsKind, Report
 
-WAITS_FOR = "the servers"
 _KEY = "look "
 
 
@@ -29,7 +28,7 @@ def ask_for_look(session: Session, case_id: str, now: float, *, wants_reply: boo
     wish.wants_reply |= wants_reply
     if not (case.acted_id or wish.hold_id):
         report_id = session.exec(select(Report.id).where(Report.case_id == case_id).limit(1)).one()
-        hold = Evidence(case_id=case_id, report_id=report_id, name=WAITS_FOR, saved_at=now)
+        hold = Evidence(case_id=case_id, report_id=report_id, name="the servers", saved_at=now)
         session.add(hold)
         wish.hold_id = hold.id
         reassess(session, case, now)
@@ -108,12 +107,17 @@ def give_to_waiting(session: Session, config: Config, sight: Sight, now: float) 
     waiting = [wish for wish in waiting_for(session, app.name) if wish.looked_at != sight.ended_at]
     for wish in waiting:
         case = session.get_one(Case, wish.case_id)
+        since = select(Report).where(Report.case_id == case.id, Report.sent_at > sight.ended_at)
+        said = merge(report.statement for report in session.exec(since))
+        # A look from before the trouble cannot rule it out, so the case waits for the next. Given this one, a claim
+        # would be filed as unconfirmed.
+        if said.claims_dead_pool and not sight.trouble:
+            wish.looked_at = sight.ended_at
+            continue
         give_look(session, case, sight, now)
         if sight.trouble:
             continue
-        # A look from before the trouble cannot rule it out, so the next one follows.
-        later = session.exec(select(Report).where(Report.case_id == case.id, Report.sent_at > sight.ended_at))
-        wish.is_waiting = any(one.statement.reports_trouble for one in later) or (case.out_since or 0) > sight.ended_at
+        wish.is_waiting = bool(said.reports_trouble) or (case.out_since or 0) > sight.ended_at
         # Whoever asked may have no access to the servers, and nothing else would call anyone in.
         owner = config.defaults_for(case.origin, None, app.app, app.environment).person
         if owner and owner.slack_id and not sight.is_whole:

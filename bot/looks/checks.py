@@ -26,6 +26,7 @@ _FIXES = {
     ),
     r"\bartisan\b|can't cd|\bcd: ": "That is the wrong folder. The collector must start in the one that holds artisan.",
     "account is currently not available": "That user has no login shell. Give it one: usermod -s /bin/sh USER",
+    "no php here": "Put php on the PATH of that user on the server.",
     "cannot be started": "Install that program where the bot runs, or give its full path.",
     r"printed nothing\.$": "The command must pass its input on to sh: `docker exec` and `kubectl exec` need -i.",
 }

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from bot.cases.events import is_working
 from bot.classifier.answer import Answer, Finding
+from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.verdicts import Severity, Verdict
-from bot.filing import risks
 from bot.filing.assessment import Assessment
 from bot.filing.repeats import incident_of
 from bot.filing.rules import has_ongoing_outage
@@ -44,7 +44,7 @@ class Sight:
         answer = self.assessment.answer
         if has_ongoing_outage(answer):
             return digest(incident_of(self.assessment).key, answer.pool)
-        at_risk = sorted({one.id for one in answer.warnings} & risks.HEADINGS.keys())
+        at_risk = sorted({one.id for one in answer.warnings if one.id in WORK_AT_RISK})
         return digest(*at_risk) if at_risk else ""
 
     @property

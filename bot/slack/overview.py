@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from bot.cases.incidents import DAY_SECONDS, REPORT_DAYS, IncidentRow, open_incidents, recent_incidents
-from bot.cases.view import CaseView, Filing, TicketState
+from bot.cases.view import TicketState
 from bot.classifier.answer import Pool
 from bot.classifier.text.line import shorten
-from bot.filing import wording
-from bot.filing.rules import Status
 from bot.filing.wording import Light
 from bot.looks.lights import lights_of
 from bot.settings.config import Config
@@ -18,6 +16,7 @@ from bot.slack import blocks
 from bot.slack.api import Identity, Json, SlackApi, SlackRefused
 from bot.slack.blocks import Message, emoji, paragraph, rich, small, text
 from bot.slack.card import LIGHTS, light
+from bot.slack.card_text import waits_for
 from bot.slack.private_messages import HELP, reader_of, send
 from bot.slack.tables import Thread
 from bot.store.marks import Mark, write_mark
@@ -28,11 +27,6 @@ _STATUS_DAYS = 14
 _MOST_ROWS = 15
 _LONGEST_NAME = 150
 _LONGEST_LINE = 250
-_WAITS_FOR = {
-    Status.NEEDS_EVIDENCE: "more evidence",
-    Status.NEEDS_PRESS: "a press of Open the ticket",
-    Status.NEEDS_INSIDER: "a member of this workspace to open the ticket",
-}
 _OUT = {Pool.DOWN: Light.DOWN, Pool.DEGRADED: Light.TROUBLE}
 
 _Draw = Callable[[Session, list[str]], list[Json]]
@@ -125,7 +119,7 @@ def _light(row: IncidentRow) -> str:
 
 
 def _state(row: IncidentRow) -> str:
-    wait = _waits_for(row.latest) if row.latest else None
+    wait = waits_for(row.latest) if row.latest else None
     sentences = [
         f"Waits for {wait}." if wait else "",
         "Recovered, and waits for Resolve." if row.state == TicketState.RECOVERED else "",
@@ -134,14 +128,3 @@ def _state(row: IncidentRow) -> str:
         f"{row.count} reports." if row.count > 1 else "",
     ]
     return " ".join(filter(None, sentences))
-
-
-def _waits_for(view: CaseView) -> str | None:
-    assessment = view.assessment
-    if view.reading or not assessment:
-        return "me to read it"
-    if view.ticket and view.ticket.filing in {Filing.PENDING, Filing.FAILED}:
-        return "the tracker" if view.ticket.filing is Filing.PENDING else "a fix: the ticket failed"
-    if assessment.decision.status in _WAITS_FOR:
-        return _WAITS_FOR[assessment.decision.status]
-    return wording.missing_names(assessment) if assessment.decision.missing else None

@@ -64,6 +64,7 @@ def test_a_reused_look_does_not_answer_trouble_that_came_after_it(world, web1, r
     later = world.report(report)
     said = " ".join(reply.text for reply in world.replies(later))
     assert not any(words in said for words in ("large_green_circle", "not a dead pool", "Recovered"))
+    assert not any("unconfirmed" in issue.title for issue in world.issues)
     world.wait(61)
     assert (web1.looks, "pool down" in world.card(later).text) == (2, True)
 
@@ -162,7 +163,7 @@ def test_an_apps_alert_goes_to_its_tracker_unless_the_channel_is_private(inline,
 
 
 def test_a_look_that_nobody_can_reuse_is_not_kept(world):
-    complaint = world.report(evidence.FOUR_LINES)
+    complaint = world.report(COMPLAINT)
     world.wait(61)
     with world.database.reading() as session:
         assert session.connection().exec_driver_sql("SELECT results FROM looks").scalar() in ("[]", [])

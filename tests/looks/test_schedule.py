@@ -40,7 +40,7 @@ def test_an_outage_needs_a_second_look_and_its_recovery_is_reported(world, web1)
     world.start_recurring_work()
     later(world, web1, 1, STOPPED)
     [root], [issue] = roots(world), world.issues
-    assert "I looked at shop" in root.text
+    assert "[shop, production]" in root.text
     assert "Workers stopped" in issue.title
     assert [notice.pinged for notice in world.notices(root)] == [{DANA}]
 
