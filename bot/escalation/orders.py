@@ -60,12 +60,9 @@ def snooze_seconds(text: str) -> int | None:
 
 def take(incident: Incident, name: str, now: float) -> str:
     """Returns the answer for the thread, as the next two do."""
-    if other := incident.taken_by():
-        return f"{name} is on it too." if other != name else f"{name} is on it already."
-    if not incident.running():
-        return f"{name} is on it."
-    course.take(incident, name, now)
-    return f"{name} is on it, so I call in nobody else."
+    other = incident.taken_by()
+    course.take(incident, other or name, now)
+    return f"{name} is on it too." if other not in {None, name} else f"{name} is on it."
 
 
 def snooze(incident: Incident, name: str, seconds: int, now: float) -> str:
@@ -102,4 +99,4 @@ def escalate(incident: Incident, name: str, settings: Defaults, now: float) -> s
         return "This has been escalated already, and nobody has taken it up yet."
     escalation.is_requested = True
     course.redraw(incident, now)
-    return f"Escalated by {name}: I am {' and '.join(doing)}."
+    return f"Escalated by {name}. I am {', and '.join(doing)}."

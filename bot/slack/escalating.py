@@ -132,7 +132,7 @@ class Escalator:
             instead = f"The backup, {owner.name}, owns this." if owner else "Pick an owner on the card."
             self._say(work, f"The owner's user group, {group_id}, {group.problem}. {instead}", "group problem")
         elif not owner:
-            self._say(work, "Who takes this? Say so on the card, and you are its owner.", "group", member=group_id)
+            self._say(work, 'Who takes this? Reply "me", and you are its owner.', "group", member=group_id)
 
     def _say(self, work: Work, words: str, slot: str, member: str | None = None) -> None:
         with work.writing() as session:

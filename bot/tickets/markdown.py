@@ -2,6 +2,7 @@
 
 import html
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from markdown_it.tree import SyntaxTreeNode
 from bot.lazy_regex import regex
 from bot.tickets.tracker import EVIDENCE_FENCE, Refused
 
+_MORE_THAN_ANY_LIMIT = 70_000
+_CHARACTERS_PER_TRY = 16
 _DETAILS_TAG = regex(
     r"<details(?: open)?>(?:\s*<summary>(?P<summary>[^\n]*?)</summary>)?|(?P<close></details>)", re.IGNORECASE
 )
@@ -37,7 +40,8 @@ def fit(body: str, fits: Callable[[str], bool]) -> str:
 
     if not fits(keeping(0)):
         raise Refused("The ticket is too long even without its evidence. Shorten the ticket's templates.")
-    return keeping(_largest(lambda characters: fits(keeping(characters)), below=len(body)))
+    sizes = range(0, min(len(body), _MORE_THAN_ANY_LIMIT), _CHARACTERS_PER_TRY)
+    return keeping(sizes[bisect_left(sizes, True, lo=1, key=lambda size: not fits(keeping(size))) - 1])
 
 
 def _parser() -> MarkdownIt:
@@ -104,14 +108,3 @@ def _without_middle(text: str, characters: int) -> str:
     cut = len(text) - len(head.removesuffix("…")) - len(tail.removeprefix("…"))
     note = f"[… {cut:,} characters of evidence cut to fit the size limit …]"
     return min(text, "\n".join(filter(None, [head, note, tail])), key=len)
-
-
-def _largest(accepts: Callable[[int], bool], below: int) -> int:
-    """Searches up from 0, which must be accepted, so that huge evidence is not converted again and again."""
-    low, high = 0, 1024
-    while high < below and accepts(high):
-        low, high = high, high * 2
-    while high - low > 16:
-        middle = (low + high) // 2
-        low, high = (middle, high) if accepts(middle) else (low, middle)
-    return low

@@ -39,6 +39,13 @@ def test_with_several_the_group_is_asked_and_whoever_is_on_it_owns_the_ticket(te
     assert mentions(world, report, LEE) == []
 
 
+def test_me_answers_the_question_to_the_group(team):
+    world = team(owner=ON_CALL)
+    world.slack.user_groups[ON_CALL] = [DANA, SAM]
+    world.follow_up(world.report(evidence.timeout()), "me", user=DANA)
+    assert "QUEUE_WORK_OWNER=dana" in world.issues[0].text
+
+
 @pytest.mark.parametrize("problem", ["has no members", "does not exist", "usergroups:read"])
 def test_group_that_names_nobody_is_said_in_the_thread_and_by_doctor_and_the_backup_owns_it(team, problem):
     world = team(owner=ON_CALL)

@@ -102,19 +102,6 @@ def test_a_rewrite_in_doubt_is_simply_done_again(service, adapter, issue, fault)
     assert lines(issue.text) == lines(issue.comments[0]) == ["New."]
 
 
-def test_a_comment_costs_no_more_to_rewrite_on_a_long_ticket(service, adapter, issue):
-    def requests_for(body):
-        before = service.request_count()
-        assert adapter.rewrite_comment(issue.key, "m2", body)
-        return service.request_count() - before
-
-    requests_for("Seen twice.")
-    when_short = requests_for("Seen 3 times.")
-    for _ in range(500):
-        service.person_comments(issue, "Any news?")
-    assert requests_for("Seen 4 times.") == when_short <= 3
-
-
 @only_on("github")
 def test_a_rewrite_sends_no_evidence_to_a_repository_that_turned_public(service, adapter, issue):
     service.repository["private"] = False

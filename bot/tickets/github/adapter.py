@@ -16,7 +16,7 @@ from bot.tickets.clocks import aware, look_back, server_time
 from bot.tickets.doctor import run_checks
 from bot.tickets.github import api, checks
 from bot.tickets.github.body import carries, marked, rewritten
-from bot.tickets.github.sign_in import App, AppSignIn, SignIn, TokenSignIn
+from bot.tickets.github.sign_in import App, AppSignIn, TokenSignIn
 from bot.tickets.own_part import marker_removed
 from bot.tickets.polling import Cursor, collect
 from bot.tickets.session import REQUEST_SECONDS, Rejected, Session, Shape, safe_to_repeat
@@ -45,7 +45,7 @@ class GitHub:
     ) -> None:
         self._base = api.api_base(api_url)
         service_for = partial(api.service, timeout=timeout, sleep=sleep)
-        self._sign_in: SignIn = (
+        self._sign_in = (
             AppSignIn(token, self._base, service_for) if isinstance(token, App) else TokenSignIn(token, service_for)
         )
         self._repository = re.sub(r"^https?://[^/]+/|(\.git)?/*$", "", repository.strip())
@@ -54,7 +54,6 @@ class GitHub:
         host = re.sub(r"^\w+://([^/]*@)?(api\.)?|/api/v3$", "", self._base)
         self.target = f"github:{host}/{self._repository}".lower()
         self.settle_seconds = settle_seconds
-        self._comment_ids: dict[str, int] = {}
 
     def create(self, title: str, body: str, marker: str) -> Issue:
         payload = {"title": one_line(title, TITLE_LIMIT), "body": marked(body, marker)}
@@ -131,8 +130,7 @@ class GitHub:
             comment = self._comment_with(session, key, marker)
             if not comment:
                 return False
-            self._comment_ids[marker] = comment.id
-            return self._rewrite(session, self._comment_url(comment.id), comment.body, marker, body)
+            return self._rewrite(session, f"{self._url}/issues/comments/{comment.id}", comment.body, marker, body)
 
     def changes(self, cursor: str | None) -> Changes:
         last = Cursor.parse(cursor)
@@ -169,9 +167,6 @@ class GitHub:
     def _issue_url(self, key: str) -> str:
         return f"{self._url}/issues/{quote(key, safe='')}"
 
-    def _comment_url(self, number: int) -> str:
-        return f"{self._url}/issues/comments/{number}"
-
     def _refuse_if_public(self, session: Session) -> None:
         """Asked before each write, because a repository can be made public at any time."""
         if not self._allow_public and not session.read(self._url, api.Repository).private:
@@ -196,9 +191,6 @@ class GitHub:
         return new is not None
 
     def _comment_with(self, session: Session, key: str, marker: str) -> api.Comment | None:
-        """The list is searched only the first time, so that later edits cost the same on a ticket of any length."""
-        if number := self._comment_ids.get(marker):
-            return self._read_unless_gone(session, self._comment_url(number), api.Comment)
         if not self._read_unless_gone(session, self._issue_url(key), api.IssueAnswer):
             return None
         pages = api.pages(session, f"{self._issue_url(key)}/comments")

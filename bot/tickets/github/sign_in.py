@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
 
 import jwt
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -27,15 +26,6 @@ _RENEW_EARLY_SECONDS = 300
 
 ServiceFor = Callable[[str], Service]
 """Takes a bearer token."""
-
-
-class SignIn(Protocol):
-    fix: str
-    """What to do when GitHub does not accept it."""
-
-    def session(self, repository_url: str) -> AbstractContextManager[Session]: ...
-
-    def checks(self, repository: checks.Subject) -> Iterator[Check]: ...
 
 
 class TokenSignIn:

@@ -18,7 +18,7 @@ from bot.tickets.jira.editions import Cloud, DataCenter, Edition, gateway_for
 from bot.tickets.jira.transitions import Move, Workflow
 from bot.tickets.own_part import marker_removed
 from bot.tickets.polling import Cursor, collect
-from bot.tickets.session import REQUEST_SECONDS, Rejected, Session, Shape, safe_to_repeat
+from bot.tickets.session import REQUEST_SECONDS, Rejected, Session, safe_to_repeat
 from bot.tickets.text import one_line
 from bot.tickets.tracker import Changes, Issue, NotSignedIn, Refused
 
@@ -63,7 +63,6 @@ class Jira:
         host = re.sub(r"^\w+://([^/]*@)?", "", self._site).lower()
         self.target = f"jira:{host}/{self._project}"
         self.settle_seconds = settle_seconds
-        self._comment_ids: dict[str, str] = {}
 
     def create(self, title: str, body: str, marker: str) -> Issue:
         summary = one_line(title, TITLE_LIMIT)
@@ -97,8 +96,7 @@ class Jira:
 
     def get(self, key: str) -> Issue | None:
         with self._service.session() as session:
-            url = self._issue_url(session, key)
-            issue = self._read_unless_gone(session, url, api.IssueAnswer, fields=api.ISSUE_FIELDS)
+            issue = self._read(session, key)
         return self._issue(issue) if issue else None
 
     def comment(self, key: str, body: str, marker: str) -> None:
@@ -127,22 +125,23 @@ class Jira:
         self._move(key, self._workflow.reopen, to_open=True)
 
     def rewrite(self, key: str, marker: str, body: str) -> None:
-        with self._editing(key) as session:
-            url = self._issue_url(session, key)
-            if issue := self._read_unless_gone(session, url, api.IssueAnswer, fields=_FIELDS_WITH_BODY):
+        with self._editing(key) as session, safe_to_repeat():
+            if issue := self._read(session, key, _FIELDS_WITH_BODY):
                 description = rewritten(self._edition, issue.description, body, marker)
                 if description is None:
                     raise marker_removed(key)
-                session.write_without_answer("PUT", url, {"fields": {"description": description}})
+                session.write_without_answer(
+                    "PUT", self._issue_url(session, key), {"fields": {"description": description}}
+                )
 
     def rewrite_comment(self, key: str, marker: str, body: str) -> bool:
-        with self._editing(key) as session:
-            comment = self._comment_with(session, key, marker)
+        with self._editing(key) as session, safe_to_repeat():
+            url = self._issue_url(session, key)
+            comment = self._search_comments(session, key, marker) if self._read(session, key) else None
             text = comment and rewritten(self._edition, comment.body, body, marker)
             if not (comment and text):
                 return False
-            self._comment_ids[marker] = comment.id
-            session.write("PUT", self._comment_url(session, key, comment.id), {"body": text}, api.Comment)
+            session.write("PUT", f"{url}/comment/{api.segment(comment.id)}", {"body": text}, api.Comment)
         return True
 
     def changes(self, cursor: str | None) -> Changes:
@@ -177,7 +176,7 @@ class Jira:
     def _editing(self, key: str) -> Iterator[Session]:
         """A final status can lock an issue. Jira's refusal then reads like a missing field or permission."""
         try:
-            with self._service.session() as session, safe_to_repeat():
+            with self._service.session() as session:
                 yield session
         except Rejected as rejection:
             if (issue := self.get(key)) and not issue.is_open:
@@ -200,22 +199,15 @@ class Jira:
         minutes = math.ceil(look_back(since).total_seconds() / 60)
         return f"project = {json.dumps(self._project)} AND {field} >= -{minutes}m"
 
-    def _read_unless_gone(self, session: Session, url: str, shape: type[Shape], **query: str) -> Shape | None:
+    def _read(self, session: Session, key: str, fields: str = api.ISSUE_FIELDS) -> api.IssueAnswer | None:
+        """None if the issue was deleted."""
         try:
-            return session.read(url, shape, **query)
+            return session.read(self._issue_url(session, key), api.IssueAnswer, fields=fields)
         except Rejected as rejection:
             if rejection.status != 404 or not api.failure(rejection.response).messages:
                 raise
         self._prove_access(session)
         return None
-
-    def _comment_with(self, session: Session, key: str, marker: str) -> api.Comment | None:
-        """The list is searched only the first time, so that later edits cost the same on a ticket of any length."""
-        if number := self._comment_ids.get(marker):
-            return self._read_unless_gone(session, self._comment_url(session, key, number), api.Comment)
-        if not self._read_unless_gone(session, self._issue_url(session, key), api.IssueAnswer, fields=api.ISSUE_FIELDS):
-            return None
-        return self._search_comments(session, key, marker)
 
     def _search_comments(self, session: Session, key: str, marker: str) -> api.Comment | None:
         url = f"{self._issue_url(session, key)}/comment"
@@ -249,9 +241,6 @@ class Jira:
             assignee=user.name if user else None,
             assignee_name=user.display_name or user.name if user else None,
         )
-
-    def _comment_url(self, session: Session, key: str, number: str) -> str:
-        return f"{self._issue_url(session, key)}/comment/{api.segment(number)}"
 
     def _issue_url(self, session: Session, key: str) -> str:
         return f"{self._edition.root(session)}/issue/{api.segment(key)}"

@@ -2,26 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Protocol
 
 from pydantic import BaseModel, Field
 
 from bot.tickets.jira import adf, api, wiki
 from bot.tickets.session import Rejected, Session, SignInFailed
 from bot.tickets.tracker import Refused
-
-
-class Edition(Protocol):
-    token_fix: str
-
-    def root(self, session: Session) -> str:
-        """The address that every API path starts with."""
-
-    def rich_text(self, document: adf.Node) -> adf.Node | str: ...
-
-    def search(self, session: Session, jql: str, fields: str) -> Iterator[api.IssueAnswer]: ...
-
-    def assignee(self, session: Session, key: str, account: str) -> dict[str, str]: ...
 
 
 def gateway_for(site: str) -> str | None:
@@ -45,6 +31,7 @@ class Cloud:
         self._root = None if gateway else f"{base}/rest/api/3"
 
     def root(self, session: Session) -> str:
+        """The address that every API path starts with."""
         if self._root is None:
             self._root = self._root_that_takes_the_token(session)
         return self._root
@@ -100,3 +87,6 @@ class DataCenter:
 
     def assignee(self, session: Session, key: str, account: str) -> dict[str, str]:
         return {"name": account}
+
+
+Edition = Cloud | DataCenter
