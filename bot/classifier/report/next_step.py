@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from bot.classifier.answer import Confidence, NextStep, Pool
 from bot.classifier.events.replies import CommandRun, NoOutput
+from bot.classifier.events.watch import Traffic
 from bot.classifier.formats.platforms import LAMBDA, SHARED_HOST, WINDOWS
 from bot.classifier.report.asks import Asks
 from bot.classifier.report.pool import PoolState
@@ -38,6 +39,8 @@ def next_step(
     with_a_command = {run.line.source for run in evidence.events(CommandRun)}
     empty_replies = {reply.line.source for reply in evidence.events(NoOutput)} - with_a_command
     if is_harmless and idle:
+        if any(traffic.arrived for traffic in evidence.events(Traffic)):
+            return NextStep("If those jobs should have run by now, check their delay: it is in seconds.", "")
         question = "whether jobs reach the queue"
         return _collector(asks, question) if can_collect and not empty_replies else NextStep(_WHEN_IDLE, "")
     if is_harmless or (pool_is_settled and asks.is_explained):
@@ -100,9 +103,9 @@ def _last_word(asks: Asks) -> str:
         return "No log names the sender. Ask who deployed or killed processes at that time."
     if not evidence.is_collected:
         return "I have no other command to suggest. Send any log that the workers write."
-    if lead.verdict.severity is Severity.NOTHING_FOUND and state.pool is Pool.UNKNOWN:
+    if lead.verdict.severity is Severity.NOTHING_FOUND and not evidence.listing.workers and state.pool is Pool.UNKNOWN:
         return "The collector could not settle it. Say where and how the workers are started."
-    if lead.verdict.severity is Severity.NOTHING_FOUND and state.pool is Pool.UP:
+    if lead.verdict.severity is Severity.NOTHING_FOUND:
         return "Run the collector again in a minute, to show whether jobs get done."
     if not evidence.jobs.is_shown and not asks.is_quiet:
         return "The collector found no output of jobs. If the workers log elsewhere, send that log."
