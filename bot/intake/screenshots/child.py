@@ -35,6 +35,7 @@ def _answer(kind: wire.Kind, body: bytes, *, is_new: bool) -> tuple[wire.Kind, s
         from bot.intake.screenshots.picture import draw_line, is_large
         from bot.intake.screenshots.transcript import transcribe
 
+        # A new child decodes a large image before it loads the models, so that both fit under the cap.
         if kind is wire.Kind.IMAGE and not is_new and is_large(body):
             return wire.Kind.NEEDS_NEW_CHILD, ""
         return wire.Kind.TEXT, transcribe(draw_line(body.decode()) if kind is wire.Kind.SELF_TEST else body)
