@@ -1,6 +1,7 @@
 """What a look by the collector proves, and what a later look takes back."""
 
 import re
+import textwrap
 from datetime import datetime, timedelta
 
 import pytest
@@ -91,6 +92,13 @@ def test_a_later_look_at_the_same_server_shows_the_fix(name):
     case = LOOKS[f"looks/{name}"]
     answer = classify({"before": output_of(case.name), "after": later(healthy_twin(case), 1)})
     assert (answer.all_clear, answer.idle, answer.warnings) == (True, False, [])
+
+
+@pytest.mark.parametrize("width", [60, 100])
+@pytest.mark.parametrize("name", ["job-runs-twice-redis", "unlisted-redis-full"])
+def test_a_fault_is_not_lost_when_the_rows_are_wrapped(name, width):
+    wrapped = "\n".join(textwrap.fill(line, width) for line in output_of(f"looks/{name}").splitlines())
+    assert not classify({"look": wrapped}).all_clear
 
 
 def test_a_timeout_stays_explained_once_its_job_is_no_longer_held():

@@ -1,9 +1,13 @@
 """The rows in which the collector tells what it saw of dispatch, the store, the held jobs and the workers."""
 
+from collections.abc import Callable
+from functools import wraps
+
+from bot.classifier.events.collector import CollectorStepFailed
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.queues import Danger, Hazard, LookFailed
 from bot.classifier.events.watch import Barrier, Blocked, HeldJob, NoScheduler, Traffic, Turnover, WatchedWorker
-from bot.classifier.formats.pattern import Events, Format, Match
+from bot.classifier.formats.pattern import Builder, Events, Format, Match, Samples
 from bot.classifier.formats.queues.terminal import count, fields_of
 from bot.classifier.text.line import Line
 
@@ -20,26 +24,39 @@ _START_SLACK = 2
 """A process's start is known only to the second."""
 
 
-def _numbers(line: Line, *names: str) -> list[int]:
-    fields = fields_of(line)
+Fields = dict[str, str]
+RowReader = Callable[[Line, Fields], Events]
+
+
+def _reads_row(start: str, samples: Samples) -> Callable[[RowReader], Builder]:
+    """Offers the decorated function the fields of each row that starts so."""
+
+    def register(read: RowReader) -> Builder:
+        build = wraps(read)(lambda line, match: read(line, fields_of(line)))
+        return FORMAT.reads(f"^ *+{start}", start, samples=samples)(build)
+
+    return register
+
+
+def _numbers(fields: Fields, *names: str) -> list[int]:
     return [count(fields.get(name)) or 0 for name in names]
 
 
-@FORMAT.reads(
-    r"^ *+dispatch default=",
-    "dispatch default=",
-    samples={"dispatch default=redis driver=redis env_file=database config_cached=yes": Setting},
-)
-def dispatch(line: Line, match: Match) -> Events:
-    yield Setting(line, "config_cached", fields_of(line).get("config_cached", "no"))
+def _wrapped(line: Line, last_key: str) -> Events:
+    """A terminal or a chat has broken the row, and what it says of trouble may be lost."""
+    if f" {last_key}=" not in line.message:
+        yield CollectorStepFailed(line, "queues", "its lines were wrapped. Send the output as a file")
 
 
-@FORMAT.reads(
-    r"^ *+override name=(\w{1,40}) ", "override name=", samples={"override name=REDIS_DB workers=2 app=0": Blocked}
-)
-def override(line: Line, match: Match) -> Events:
-    theirs, ours = (fields_of(line).get(side, "nothing") for side in ("workers", "app"))
-    yield Blocked(line, Barrier.ELSEWHERE, f"{match[1]} is {theirs} for the workers, and {ours} for the app")
+@_reads_row("dispatch default=", {"dispatch default=redis driver=redis config_cached=yes": Setting})
+def dispatch(line: Line, fields: Fields) -> Events:
+    yield Setting(line, "config_cached", fields.get("config_cached", "no"))
+
+
+@_reads_row("override name=", {"override name=REDIS_DB workers=2 app=0": Blocked})
+def override(line: Line, fields: Fields) -> Events:
+    name, theirs, ours = (fields.get(key, "nothing") for key in ("name", "workers", "app"))
+    yield Blocked(line, Barrier.ELSEWHERE, f"{name} is {theirs} for the workers, and {ours} for the app")
 
 
 @FORMAT.reads(
@@ -49,10 +66,11 @@ def override(line: Line, match: Match) -> Events:
 )
 def flow(line: Line, match: Match) -> Events:
     fields = fields_of(line)
-    seconds, arrived, left = _numbers(line, "seconds", "arrived", "left")
-    failed, released, retaken = _numbers(line, "failed", "released", "retaken")
+    seconds, arrived, left = _numbers(fields, "seconds", "arrived", "left")
+    failed, released, retaken = _numbers(fields, "failed", "released", "retaken")
     finished, last = count(fields.get("finished")), count(fields.get("last_finished_s"))
     yield Traffic(line, match[1], match[2], seconds, arrived, left, finished, failed, released, retaken, last)
+    yield from _wrapped(line, "retaken")
 
 
 @FORMAT.reads(
@@ -62,7 +80,7 @@ def flow(line: Line, match: Match) -> Events:
 )
 def held(line: Line, match: Match) -> Events:
     fields = fields_of(line)
-    age, since, attempts = _numbers(line, "age_s", "since", "attempts")
+    age, since, attempts = _numbers(fields, "age_s", "since", "attempts")
     yield HeldJob(line, match[1], match[2], fields.get("class"), age, since, attempts, count(fields.get("timeout")))
 
 
@@ -78,6 +96,8 @@ def held(line: Line, match: Match) -> Events:
 )
 def store(line: Line, match: Match) -> Events:
     name, fields = match[1], fields_of(line)
+    if "db" in fields:
+        yield from _wrapped(line, "polled_dbs")
     if fields.get("problem") in ("locked", "slow"):
         yield LookFailed(line, name, "the count did not finish", is_locked=fields["problem"] == "locked")
     if fields.get("writable") == "no":
@@ -107,42 +127,26 @@ def stale_lock(line: Line, match: Match) -> Events:
     yield Hazard(line, Danger.STALE_JOB_LOCK, f"No job owns the {name} lock of {match[2]}, so {effect} {until}")
 
 
-@FORMAT.reads(
-    r"^ *+shared connection=",
-    "shared connection=",
-    samples={"shared connection=redis queues=a folder=/srv/b env=staging": Danger.QUEUE_SHARED_WITH_ANOTHER_APP},
-)
-def shared(line: Line, match: Match) -> Events:
-    fields = fields_of(line)
+@_reads_row("shared connection=", {"shared connection=redis folder=/srv/b": Danger.QUEUE_SHARED_WITH_ANOTHER_APP})
+def shared(line: Line, fields: Fields) -> Events:
     whose = ", ".join(fields[key] for key in ("env", "folder") if key in fields)
     yield Hazard(line, Danger.QUEUE_SHARED_WITH_ANOTHER_APP, whose)
 
 
-@FORMAT.reads(
-    r"^ *+scheduler tasks=([1-9]\d{0,5}) seen=no\b",
-    "scheduler tasks=",
-    samples={"scheduler tasks=3 seen=no cron=yes": NoScheduler},
-)
-def scheduler(line: Line, match: Match) -> Events:
-    yield NoScheduler(line, int(match[1]))
+@_reads_row("scheduler tasks=", {"scheduler tasks=3 seen=no cron=yes": NoScheduler})
+def scheduler(line: Line, fields: Fields) -> Events:
+    if fields.get("seen") == "no" and (tasks := count(fields.get("tasks"))):
+        yield NoScheduler(line, tasks)
 
 
-@FORMAT.reads(
-    r"^ *+horizon_supervisor name=(\S{1,120}) .*timeout=(\d{1,9})",
-    "horizon_supervisor name=",
-    samples={"horizon_supervisor name=supervisor-1 connection=redis queues=default timeout=60 tries=1": Setting},
-)
-def horizon_supervisor(line: Line, match: Match) -> Events:
-    yield Setting(line, "horizon_timeout", match[2], match[1])
+@_reads_row("horizon_supervisor name=", {"horizon_supervisor name=supervisor-1 timeout=60 tries=1": Setting})
+def horizon_supervisor(line: Line, fields: Fields) -> Events:
+    yield Setting(line, "horizon_timeout", fields.get("timeout", ""), fields.get("name"))
 
 
-@FORMAT.reads(
-    r"^ *+release linked=",
-    "release linked=",
-    samples={"release linked=1798738000 code_changed=1798737990 config_cached=- env_changed=1798730000": None},
-)
-def release(line: Line, match: Match) -> Events:
-    line.notes.update({f"release {key}": value for key, value in fields_of(line).items()})
+@_reads_row("release linked=", {"release linked=1798738000 code_changed=1798737990 config_cached=-": None})
+def release(line: Line, fields: Fields) -> Events:
+    line.notes.update({f"release {key}": value for key, value in fields.items()})
     return ()
 
 
@@ -170,10 +174,6 @@ def worker(line: Line, match: Match) -> Events:
         yield Blocked(line, Barrier.OLD_SETTINGS, reason)
 
 
-@FORMAT.reads(
-    r"^ *+turnover seconds=",
-    "turnover seconds=",
-    samples={"turnover seconds=20 started=14 ended=14 short_lived=14": Turnover},
-)
-def turnover(line: Line, match: Match) -> Events:
-    yield Turnover(line, *_numbers(line, "seconds", "short_lived"))
+@_reads_row("turnover seconds=", {"turnover seconds=20 started=14 ended=14 short_lived=14": Turnover})
+def turnover(line: Line, fields: Fields) -> Events:
+    yield Turnover(line, *_numbers(fields, "seconds", "short_lived"))
