@@ -97,6 +97,7 @@ def answer_for(evidence: Evidence) -> Answer:
     states = [pool.of_program(evidence, program) for program in evidence.programs]
     overall = queues.applied_to(pool.overall(evidence, states))
     raised = warnings(evidence)
+    risks = [warning for warning in raised if warning.id in WORK_AT_RISK]
     cleared = clearance(evidence, overall, queues, raised)
     groups = ranked(evidence, states, overall)
     findings = [finding(evidence, causes) for causes in groups[:_MOST_LISTED]]
@@ -110,13 +111,15 @@ def answer_for(evidence: Evidence) -> Answer:
         verdict=lead.verdict,
         pool=overall.pool,
         confidence=lead.confidence,
-        summary=" ".join([_summary(findings[0], raised), *also_seen(evidence, lead)]),
+        summary=" ".join([_summary(findings[0], risks), *also_seen(evidence, lead)]),
         pool_summary=_pool_summary(evidence, overall, cleared, findings[0].summary),
         evidence=cite([*lines_of(groups[0]), *overall.lines, *queues.lines], _MOST_CITED),
         facts=known,
         missing=[name for name in FOUR_LINES if getattr(known, name) is None],
         warnings=raised,
-        next_step=next_step(evidence, lead, overall, all_clear=cleared.is_given, idle=cleared.is_idle),
+        next_step=next_step(
+            evidence, lead, overall, all_clear=cleared.is_given, idle=cleared.is_idle, at_risk=bool(risks)
+        ),
         findings=findings,
         programs=_program_states(states, overall),
         program=findings[0].program,
@@ -136,12 +139,11 @@ def answer_for(evidence: Evidence) -> Answer:
     )
 
 
-def _summary(lead: Finding, raised: list[ConfigWarning]) -> str:
+def _summary(lead: Finding, risks: list[ConfigWarning]) -> str:
     """A warning that work is at risk now leads, unless a finding is graver."""
-    risk = next((warning for warning in raised if warning.id in WORK_AT_RISK), None)
-    if not risk or lead.verdict.severity <= Severity.WORK_AT_RISK:
+    if not risks or lead.verdict.severity <= Severity.WORK_AT_RISK:
         return lead.summary
-    return f"{risk.message} {lead.summary}" if lead.verdict.severity is Severity.JOB_ERROR else risk.message
+    return f"{risks[0].message} {lead.summary}" if lead.verdict.severity is Severity.JOB_ERROR else risks[0].message
 
 
 def _pool_summary(evidence: Evidence, state: pool.PoolState, cleared: Clearance, summary: str) -> str:

@@ -169,7 +169,7 @@ def test_every_verdict_and_warning_is_reached_and_documented():
     page = (ROOT / "docs" / "verdicts.md").read_text(encoding="utf-8")
     assert {answer.verdict for answer in answers} == set(Verdict)
     unraised = set(CHECKS) - {warning.id for answer in answers for warning in answer.warnings}
-    tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("*.py"))
     assert [name for name in unraised if name not in tests] == []
     assert [name for name in (*Verdict, *CHECKS) if f"`{name}`" not in page] == []
 

@@ -211,3 +211,10 @@ def test_a_web_server_that_runs_no_workers_is_no_outage():
     assert classify({"web": web}).verdict == "WORKERS_STOPPED"
     answer = classify({"workers": workers, "web": web})
     assert (answer.verdict, answer.pool) == ("NO_WORKER_INCIDENT", "up")
+
+
+def test_a_stop_with_no_year_is_not_after_the_servers_clock():
+    answer = classify(
+        {"look": "$ date '+%F %T %z'\n2026-12-31 19:00:00 +0000\nqueue:queue_00  STOPPED  Mar 02 09:15 AM"}
+    )
+    assert (answer.ends_at, answer.findings[0].last_at) == ("2026-12-31 19:00:00", "2026-03-02 09:15:00")

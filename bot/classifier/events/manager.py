@@ -61,7 +61,6 @@ class Manager:
     """One of its processes may be another process manager."""
     is_init: bool = False
     """Its workers have parent 1 by design."""
-    is_witness: bool = False
     only_lists: bool = False
     """It lists workers that another manager may own, as `ps` and Horizon do. They are not counted twice."""
     hides_exits: bool = False
@@ -85,10 +84,6 @@ class Manager:
     """Advice for tickets, as are the next two. Backticks mark code."""
     how_to_always_restart: str = "make the process manager restart a worker after every exit, also a clean one"
     how_to_start_at_boot: str = "make the process manager start the workers at boot"
-
-    def __post_init__(self) -> None:
-        for name in ("only_lists", "is_witness"):
-            object.__setattr__(self, name, self.only_lists or self.is_witness)
 
     @property
     def reports_every_server(self) -> bool:

@@ -38,8 +38,9 @@ class Attribution:
             if host or heading or line.origin:
                 line.owner = Owner(host.where if host else "", outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
-        time_zones.supply_years(lines, last_row)
-        time_zones.apply_offsets(lines, {one.line for one in events if isinstance(one, Clock)})
+        clocks = {event.line for event in events if isinstance(event, Clock)}
+        time_zones.supply_years(lines, last_row, shows_now=any(line.at for line in clocks))
+        time_zones.apply_offsets(lines, clocks)
         job_logs = [log for reading, own in zip(readings, rows, strict=True) for log in self._job_logs(reading, own)]
         events = with_listed_workers(without_wrappers(without_repeats(events)))
         self.events = [self._marked_if_partial(event) for event in events]

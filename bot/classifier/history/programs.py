@@ -46,10 +46,6 @@ class Program:
         return self.processes[0].name.manager
 
     @property
-    def is_witness(self) -> bool:
-        return self.only_lists
-
-    @property
     def only_lists(self) -> bool:
         return self.manager.only_lists
 

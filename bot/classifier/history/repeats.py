@@ -10,15 +10,16 @@ from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.sources import Contents
 
 
-def without_copies(texts: list[str], readings: list[Contents]) -> list[Contents]:
-    """Of equal sources, the last stays. Every "it printed nothing" stays too, as each answers another ask."""
-    last = {text: arrival for arrival, text in enumerate(texts)}
-    return [
-        reading
-        for reading in readings
-        if last[texts[reading.source.arrival]] == reading.source.arrival
-        or any(isinstance(event, NoOutput) for event in reading.events[-1:])
-    ]
+def without_copies(readings: list[Contents]) -> list[Contents]:
+    """Of sources that read the same, the last stays. So does every "it printed nothing": each answers another ask."""
+
+    def said(reading: Contents) -> tuple[object, ...]:
+        figures = (marker for marker in reading.markers if marker.numbers)
+        return *(event.line.text for event in reading.events), *(row.text for row in reading.rows), *figures
+
+    last = {said(reading): reading.source for reading in sorted(readings, key=lambda one: one.source.arrival)}
+    kept = set(last.values())
+    return [one for one in readings if one.source in kept or any(isinstance(end, NoOutput) for end in one.events[-1:])]
 
 
 def without_repeats(events: list[Event]) -> list[Event]:

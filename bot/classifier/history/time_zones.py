@@ -17,6 +17,8 @@ from bot.lazy_regex import regex
 
 _HOUR = 3600
 _PRINTED_OFFSET = regex(r"(\d\d):(\d\d):(\d\d)(?:[.,]\d{1,9})? ?(?:Z\b|UTC|([+-])([01]\d):?(\d\d))")
+_MONTHS_BACK = 150 * DAY
+"""The nearest year is chosen, so this leaves a stamp a month after the clock, and eleven before it."""
 _STAMP_WITHIN = 600
 _NEPAL = 5 * _HOUR + 45 * 60
 _ZONE_GAPS = sorted({*range(-14 * _HOUR, 14 * _HOUR + 1, _HOUR // 2), -_NEPAL, _NEPAL}, key=lambda gap: (abs(gap), gap))
@@ -45,10 +47,11 @@ class _Votes(NamedTuple):
     after_a_slow_failure: int
 
 
-def supply_years(lines: list[Line], last_row: float) -> None:
-    """Syslog prints none."""
+def supply_years(lines: list[Line], last_row: float, *, shows_now: bool) -> None:
+    """Syslog prints none. Where the server's clock is shown, a stamp is from the past."""
     dated = [line for line in lines if line.at is not None]
     reference = max([last_row, 0, *(line.when for line in dated)])
+    reference -= _MONTHS_BACK if shows_now else 0
     for line in dated:
         if lacks_year(line.when):
             line.at = in_year_of(line.when, reference)

@@ -246,8 +246,8 @@ def _no_incident(evidence: Evidence, overall: PoolState) -> Cause | None:
 def _cannot_tell(evidence: Evidence) -> Cause:
     summary, lines = "This does not show what happened to the workers.", []
     for stray in sorted(evidence.events(StrayError), key=lambda one: (one.when, one.line.arrival))[-1:]:
-        whose = "a web request's" if stray.in_web_request else "not shown to be a worker's"
-        summary, lines = f"The latest error ({stray.detail}) is {whose}.", [stray.line]
+        whose = "A web request met it" if stray.in_web_request else "Nothing shows whether a worker met it"
+        summary, lines = f"The latest error is {stray.detail.rstrip('.')}. {whose}.", [stray.line]
     for run in evidence.jobs.open.items[-1:]:
         summary, lines = f"The job {run.job} started, and nothing shows how it ended.", run.lines
     return Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)

@@ -34,6 +34,7 @@ _WHILE_ONGOING = {
 _NOT_SHOWN = "Nothing here shows whether the workers run."
 _LONGEST_COMEBACK = 600
 """A longer gap between an exit and the next start was no respawn."""
+_RESPAWN_SECONDS = 3
 _LINES_CITED = 3
 _LAST_JOB_SECONDS = 5
 """A job that finishes more than this many seconds after the last exit shows that some worker still runs."""
@@ -60,7 +61,7 @@ def of_program(evidence: Evidence, program: Program) -> PoolState:
     members = _members(program)
     running = [process for process in members if _runs(evidence, process)]
     out = [process for process in members if evidence.state_of(process).out]
-    unsure = [process for process in members if evidence.state_of(process) is State.UNSURE]
+    unsure = [process for process in members if evidence.state_of(process) is State.UNSURE and process not in running]
     if program.is_orphaned:
         pool, detail = Pool.UP, "the workers run as orphans"
     elif out:
@@ -136,10 +137,19 @@ def _why_unsure(process: Process) -> str:
 def _runs(evidence: Evidence, process: Process) -> bool:
     """Some managers log a start and nothing more. There, a job that finishes afterwards shows that the worker runs."""
     state, start = evidence.state_of(process), process.start
+    workloads = evidence.workloads_of(process)
+    if not state.out and _is_being_replaced(evidence, process) and all(one.finishes_in_a_look for one in workloads):
+        return True
     if state is State.STARTING and start and not process.status:
-        workloads = evidence.workloads_of(process)
         return all(len(one.managed_programs) == 1 and one.jobs.finished_after(start.line) for one in workloads)
     return state is State.RUNNING
+
+
+def _is_being_replaced(evidence: Evidence, process: Process) -> bool:
+    """Whether the evidence ends just after a clean exit, as it often does with a low `--max-jobs`."""
+    last = process.deaths[-1] if process.deaths else None
+    is_clean = last is not None and last.exit.status == 0 and not last.asked and last.lasted
+    return last is not None and is_clean and 0 <= (evidence.ends_at or 0) - last.when <= _RESPAWN_SECONDS
 
 
 def _count(processes: list[Process]) -> int:

@@ -33,7 +33,7 @@ class Evidence(Judged):
     def __init__(self, sources: Mapping[str, str], given: Given) -> None:
         readings = read_all(sources)
         self.unrecognised_replies = unrecognised_replies(list(sources.values()), readings)
-        attribution = Attribution(without_copies(list(sources.values()), readings), given)
+        attribution = Attribution(without_copies(readings), given)
         self.hosts = attribution.hosts
         histories = attribution.histories()
         self.workloads = [workload for history in histories for workload in split(history)]

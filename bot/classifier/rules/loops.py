@@ -13,6 +13,8 @@ from bot.classifier.rules.gave_up import die_at_boot
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
 
+_BETWEEN_JOBS = (exit_codes.CLEAN, exit_codes.MEMORY_LIMIT)
+_MEMORY = (Verdict.OOM_KILL, Verdict.PHP_MEMORY_FATAL, Verdict.WORKER_MEMORY_LIMIT)
 _LONGEST_BACK_OFF = 600
 """No manager waits this long to try again, so a later start is a fresh attempt."""
 
@@ -62,12 +64,14 @@ def _was_short(death: Death, previous: Death | None) -> bool:
 def _may_be_a_siblings(sibling: Process | None, death: Death) -> bool:
     """Worker output names no process, so a job that finishes beside an error exit may be a steady sibling's."""
     is_steady = sibling is not None and _last_died(sibling) < death.when - 2 * SHORT_LIFE
-    return is_steady and death.exit.status not in (exit_codes.CLEAN, exit_codes.MEMORY_LIMIT)
+    return is_steady and death.exit.status not in _BETWEEN_JOBS
 
 
 def _got_work_done(workload: Workload, previous: Death, death: Death, sibling: Process | None) -> bool:
     if _may_be_a_siblings(sibling, death):
         return False
+    if death.exit.status in _BETWEEN_JOBS and workload.finishes_in_a_look:
+        return True
     if not death.line.at:
         return workload.jobs.finished_between(previous.when + 1, death.when)
     return workload.jobs.finished_between(death.start.when if death.start else previous.when, death.when)
@@ -109,7 +113,7 @@ def _loop(workload: Workload, process: Process, streak: list[Death], sibling: Pr
 
 
 def _kind(workload: Workload, death: Death) -> str:
-    return "memory" if workload.verdict_of(death) in (Verdict.OOM_KILL, Verdict.WORKER_MEMORY_LIMIT) else ""
+    return "memory" if workload.verdict_of(death) in _MEMORY else ""
 
 
 def _has_ended(workload: Workload, process: Process, last: Death, sibling: Process | None) -> bool:

@@ -30,7 +30,8 @@ _LOOK_TO_END = 30
 """The collector ends within this many seconds of its last count."""
 _ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
     Verdict.OOM_KILL: "killed for memory",
-    Verdict.WORKER_MEMORY_LIMIT: "at the memory limit",
+    Verdict.PHP_MEMORY_FATAL: "at PHP's memory_limit",
+    Verdict.WORKER_MEMORY_LIMIT: "at the --memory limit",
 }
 _ROW_TO_ENTRY = 2
 """The seconds from a FAIL row to a log's entry about the same failure."""
@@ -78,13 +79,19 @@ class Workload(Judged):
     def how_it_ended(self, death: Death) -> str | None:
         """A few words for the exit that led to an outage."""
         verdict = self.verdict_of(death)
+        if verdict is Verdict.WORKER_MEMORY_LIMIT and self.under_horizon:
+            return "at horizon.memory_limit"
         return (verdict and _ENDINGS.get(verdict)) or death.exit.words
 
+    @property
+    def finishes_in_a_look(self) -> list[Traffic]:
+        """The collector sees jobs finish with no log, though not in which of several workloads."""
+        return [] if any(self.owner) else [one for one in self.events(Traffic) if one.finished]
+
     def has_worked_since(self, line: Line) -> bool:
-        """The collector sees jobs finish with no log, though not on which worker."""
         if self.jobs.finished_after(line):
             return True
-        seen = [one for one in self.events(Traffic) if one.finished and not any(self.owner)]
+        seen = self.finishes_in_a_look
         age = (self.ends_at or 0) - line.at if line.at else 0
         return any(one.line.source.arrival > line.source.arrival or age > one.seconds + _LOOK_TO_END for one in seen)
 
