@@ -180,3 +180,8 @@ def test_the_asked_lines_of_a_sound_section_raise_no_warning():
     answer = answer_to(status, printed)
     assert "hunter2" not in printed
     assert (answer.pool, answer.warnings) == ("down", [])
+
+
+def test_the_prompt_above_a_shells_error_is_no_part_of_it():
+    error = "/bin/sh: 1: php8.1: not found"
+    assert f"({error})" in answer_to(f"$ tail -n 2 /var/log/shop-worker.log\n{error}\n{error}").summary

@@ -78,8 +78,10 @@ def php_fatal(line: Line, match: Match) -> Events:
 )
 def worker_did_not_start(line: Line, match: Match) -> Events:
     """Any command may print these, so they count only in a worker's output."""
-    if in_worker(line):
-        yield error(line, Fault.FATAL_ERROR, gist(match[1] or match[2] or match.string))
+    # The shell's error must stand on this line, or the prompt above it would be read as its wrapped start.
+    words = match[1] or match[2] or (line.message if match.string is line.message else "")
+    if words and in_worker(line):
+        yield error(line, Fault.FATAL_ERROR, gist(words))
 
 
 @FORMAT.reads(
