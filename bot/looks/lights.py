@@ -33,3 +33,9 @@ def lights_of(session: Session, apps: Sequence[App], now: float) -> list[tuple[L
         is_outdated = age > OLDEST_LOOK_SECONDS and light in {Light.ALL_CLEAR, Light.RUNNING}
         lights.append((Light.UNKNOWN if is_outdated else light, line))
     return sorted(lights, key=lambda one: -one[0].value)
+
+
+def still_seen_at(session: Session, app: str, trouble: str) -> float:
+    """The time of the app's latest look if that showed this trouble, and else 0."""
+    look = session.get(Look, app)
+    return look.ended_at if look and look.light and trouble and look.memory.get("seen") == trouble else 0

@@ -15,6 +15,7 @@ from bot.filing.statement import Statement
 from bot.filing.times import moment
 from bot.logs import log
 from bot.looks.asking import ask_for_look
+from bot.looks.lights import still_seen_at
 from bot.looks.tables import CaseLook
 from bot.settings.config import App, Config
 from bot.slack import blocks
@@ -74,6 +75,8 @@ class Looking:
     is_under_way: bool = False
     replaces_collector: bool = False
     sentence: str = ""
+    unchanged_at: float = 0
+    """When the schedule last saw the trouble that the case shows."""
 
 
 NOT_LOOKING = Looking()
@@ -87,7 +90,8 @@ def looking_of(session: Session, config: Config, thread: Thread, view: CaseView)
     wish = session.get(CaseLook, view.id) or CaseLook(case_id=view.id)
     if wish.is_waiting:
         sentence = f"Looking at {wish.app or (apps[0].name if len(apps) == 1 else 'the servers')}…"
-        return Looking([rich(paragraph(blocks.emoji("mag"), text(f" {sentence}")))], True, True, sentence)
+        unchanged_at = still_seen_at(session, apps[0].name, wish.showed) if apps else 0
+        return Looking([rich(paragraph(blocks.emoji("mag"), text(f" {sentence}")))], True, True, sentence, unchanged_at)
     if len(apps) > 1:
         choices = {_action_for(app): app.name for app in apps[:_MOST_BUTTONS]}
         question = rich(paragraph(text("Which app is this about?", bold=True)))
