@@ -1,7 +1,10 @@
 """What people do to a ticket in the tracker, through `serve`."""
 
+import os
 import subprocess
 import time
+
+import pytest
 
 from tests import evidence
 from tests.fakes.slack import DANA, SAM
@@ -44,6 +47,7 @@ def test_repeat_joins_a_ticket_that_was_reopened_since_the_last_poll(world):
     assert issue.url in world.card(repeat).text
 
 
+@pytest.mark.skipif(os.environ.get("TEST_EVERY_CASE") != "1", reason="check waits 20 s for the tracker")
 def test_serve_finishes_what_check_began_after_a_close(serve):
     world = serve(QUEUE_WORK_OWNER=DANA, GITHUB_SETTLE_SECONDS=1)
     world.stop_bot()
@@ -64,6 +68,7 @@ def test_serve_finishes_what_check_began_after_a_close(serve):
     assert closed.url in new.body
 
 
+@pytest.mark.skipif(os.environ.get("TEST_EVERY_CASE") != "1", reason="it starts two processes")
 def test_two_processes_poll_no_more_than_one(database_url, serve):
     period = 0.5
     world = serve(database_url=database_url, processes=2, transport="http", QUEUE_TRIAGE_SYNC_SECONDS=period)

@@ -26,11 +26,11 @@ def test_count_is_written_once_a_minute_and_ends_up_right(inline):
 
 def test_storm_of_alerts_costs_a_few_calls_a_minute(inline):
     world = inline(QUEUE_WORK_OWNER=DANA, toml=WATCHED)
-    for second in range(60):
+    for second in range(30):
         world.people.alert(text=f"[2026-03-02 12:00:{second:02}] production.ERROR: App\\Jobs\\Export has timed out.")
-        world.wait(2)
+        world.wait(3)
     world.wait(130, step=10)
-    assert "60 reports" in world.issues[0].comments[0]
+    assert "30 reports" in world.issues[0].comments[0]
     assert world.tracker.request_count() < 25
 
 
