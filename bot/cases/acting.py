@@ -101,8 +101,11 @@ def _move(writer: StateWriter, record: Record, context: EventContext, judgement:
     before = None if is_only_erasure or not record.acted else record.acted.assessment
     change = _change(writer, before, context, arrivals) if before else None
     is_back = change is CaseEvent.SAID_TO_BE_BACK or (change in _TROUBLE and case.state.has_ended)
-    # A typed line may show how bad it is, but makes nothing worse.
-    is_worse = is_back or bool(before and arrivals.sources and is_turn_for_the_worse(before.answer, now.answer))
+    # A typed line, or a case's first evidence, may show how bad it is, but makes nothing worse.
+    was_known = before and (before.answer.evidence or before.decision.kind)
+    is_worse = is_back or bool(
+        before and was_known and arrivals.sources and is_turn_for_the_worse(before.answer, now.answer)
+    )
     context = replace(context, is_worse=is_worse, is_handed_over=_is_handed_over(writer.session, record, context))
     change = change or (CaseEvent.DETAILS if context.is_handed_over else None)
     if change is CaseEvent.SAID_TO_BE_BACK:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from bot.cases.event_context import EventContext
-from bot.cases.news import Announcer, is_down_and_refused, reminder_slot
+from bot.cases.news import Announcer, needs_reminder
 from bot.cases.planner import owner_of
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
 from bot.classifier.answer import Answer
 from bot.filing.assessment import Assessment
 from bot.filing.questions import Question
+from bot.filing.repeats import may_be_production
 from bot.filing.rules import OUT_OF_WORKERS
 from bot.filing.wording import checklist
 from bot.store.outbox import Task, enqueue
@@ -56,7 +57,7 @@ def announce(
     for report in record.reports:
         if report.question and not (report.question in _MAY_GO_WITHOUT and (not before or announcer.has_spoken(case))):
             _answer(writer, context, report)
-    if is_down_and_refused(case, now) and not case.is_direct and not announcer.has_said(case, reminder_slot(case)):
+    if needs_reminder(case, now):
         enqueue(writer.session, Task.REMIND, case.id, writer.now + reminder_seconds, case.id)
 
 
@@ -106,7 +107,9 @@ def _concerns_the_owner(context: EventContext) -> bool:
     # People try things out in direct messages, so nobody is called in before there is a ticket.
     if case.ticket_id or case.is_direct:
         return bool(case.ticket_id)
-    return now.answer.pool in OUT_OF_WORKERS or bool(now.decision.kind and now.said.owner)
+    # Nobody is there to read the card of a monitor's alert.
+    is_unattended = case.is_alert and may_be_production(now.scope) and not now.decision.by_outsider
+    return now.answer.pool in OUT_OF_WORKERS or bool(now.decision.kind and (now.said.owner or is_unattended))
 
 
 def _gist(answer: Answer) -> tuple[object, ...]:

@@ -71,22 +71,18 @@ class Announcer:
             self.say(case, NewsKind.WORSE, member=member, snapshot=snapshot)
 
 
-def is_down_and_refused(case: Case, assessment: Assessment) -> bool:
+def needs_reminder(case: Case, assessment: Assessment) -> bool:
+    """An outage is refused, and has no owner in Slack whom an escalation could call. So its reporter is reminded."""
     is_refused = case.state is CaseState.WAITING and assessment.decision.status is Status.REFUSED
-    return is_refused and assessment.answer.pool is Pool.DOWN
-
-
-def reminder_slot(case: Case) -> str:
-    """Each outage gets one reminder."""
-    return f"reminder {case.out_since}"
+    has_nobody = not (case.is_direct or (assessment.owner and assessment.owner.slack_id))
+    return is_refused and has_nobody and assessment.answer.pool is Pool.DOWN and may_be_production(assessment.scope)
 
 
 def remind(work: Work) -> None:
+    """Once for each outage."""
     with work.writing() as session:
         case = session.get_one(Case, work.job.subject)
-        snapshot = session.get(Snapshot, case.acted_id) if case.acted_id else None
-        if snapshot and is_down_and_refused(case, snapshot.assessment) and may_be_production(snapshot.assessment.scope):
-            owner = snapshot.assessment.owner
-            member = (owner.slack_id if owner else None) or (None if case.is_alert else case.reporter)
-            announcer = Announcer(session, work.database.now())
-            announcer.say(case, NewsKind.REMINDER, slot=reminder_slot(case), member=member, snapshot=snapshot)
+        snapshot = session.get_one(Snapshot, case.acted_id)
+        if needs_reminder(case, snapshot.assessment):
+            announcer, member = Announcer(session, work.database.now()), None if case.is_alert else case.reporter
+            announcer.say(case, NewsKind.REMINDER, slot=f"reminder {case.out_since}", member=member, snapshot=snapshot)

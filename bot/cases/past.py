@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from sqlmodel import Session, col, select
 
 from bot.cases.occurrences import latest_occurrence
+from bot.classifier.verdicts import Verdict
 from bot.filing.recurrence import LONGEST_SPAN, recurrence
 from bot.store.tables import Case, CaseState, Occurrence, Report
 
@@ -35,10 +36,11 @@ class Past:
 
 
 def load_past(session: Session, case_id: str) -> Past:
-    if not (own := latest_occurrence(session, case_id)):
+    own = latest_occurrence(session, case_id)
+    if not own or own.cause == Verdict.INSUFFICIENT_LOG:
         return Past()
-    origin = session.get_one(Case, case_id).origin
-    here = select(Occurrence).join(Case).where(Case.origin == origin, Case.state != CaseState.WITHDRAWN)
+    case = session.get_one(Case, case_id)
+    here = select(Occurrence).join(Case).where(Case.origin == case.origin, Case.state != CaseState.WITHDRAWN)
     so_far = here.where(col(Occurrence.id) <= own.id).order_by(col(Occurrence.id).desc())
     alike = so_far.where(Occurrence.series == own.series, Occurrence.is_outage == own.is_outage)
     series = distinct(session.exec(alike.where(Occurrence.at > own.at - LONGEST_SPAN)))
@@ -49,9 +51,12 @@ def load_past(session: Session, case_id: str) -> Past:
             incidents[_incident(one)] = one
     # What fixed the same job or program counts for more than what fixed another.
     fixed = sorted((one for one in incidents.values() if one.fix_id), key=lambda one: one.series != own.series)
+    times = distinct(session.exec(here.where(of_incident)))
+    # Most alerts of a storm are only counted, and have no row.
+    are_all = own.is_outage or case.reports <= sum(one.case_id == case_id for one in times)
     return Past(
-        recurrence=recurrence(_moments(series)),
-        times=distinct(session.exec(here.where(of_incident))),
+        recurrence=recurrence(_moments(series), are_all=are_all),
+        times=times,
         earlier=[_earlier(session, one) for one in list(incidents.values())[:_MOST_EARLIER]],
         last_fix=_earlier(session, fixed[0]) if fixed else None,
         own_fix=_earlier(session, own).fix,

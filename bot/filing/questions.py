@@ -39,7 +39,8 @@ _KEY_WORDS = {
     Question.FIX: r"^(?:\w+ )?(?:how\b.*|can (?:i|we)) (?:fix|solve|stop|prevent|restart)\b"
     r"|\bwhat\b.* (?:do|fix|now|next)\W*$|\bnext steps?\b"
     r"|\bwhat (?:do|should|can) (?:i|we) do\b",
-    Question.STATUS: rf"^(?:\w+ )?(?:is|are)\b.* (?:{_STATES})\b|\b(?:{_STATES})(?: yet| now| again)?\?$"
+    Question.STATUS: rf"^(?:(?:hey|hi|so|but|and) )?(?:is|are)\b.* (?:{_STATES})\b"
+    rf"|\b(?:{_STATES})(?: yet| now| again)?\?$"
     r"|\btell (?:the |our )?(?:customers?|users?|clients?)\b|^(?:what is the )?status\W*$"
     r"|\b(?:any|an) (?:outage|incident)s?\b.*\?"
     r"|\bwhat is going on\b",

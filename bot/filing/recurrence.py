@@ -6,13 +6,13 @@ from itertools import count
 
 _HOUR, _DAY = 3600, 24 * 3600
 LONGEST_SPAN = 30 * _DAY
-_SPANS = {"an hour": _HOUR, "a day": _DAY, "a week": 7 * _DAY, "30 days": LONGEST_SPAN}
+_SPANS = {"an hour": _HOUR, "24 hours": _DAY, "a week": 7 * _DAY, "30 days": LONGEST_SPAN}
 _FEWEST_DAYS_OF_A_PATTERN = 3
 _SAME_TIME_OF_DAY = timedelta(minutes=45)
 _DAYTIME = range(6, 22)
 
 
-def recurrence(moments: Sequence[datetime]) -> str:
+def recurrence(moments: Sequence[datetime], *, are_all: bool = True) -> str:
     """Such as "The 4th time in an hour." or "The 7th night, at about 02:00." The moments are in order."""
     if not moments:
         return ""
@@ -28,7 +28,7 @@ def recurrence(moments: Sequence[datetime]) -> str:
         return f"The {_ordinal(days)} {unit}, at about {clock}."
     counts = {name: sum(age.total_seconds() <= span for age in ages) for name, span in _SPANS.items()}
     span = next((name for name, times in counts.items() if times > 1 and 2 * times >= max(counts.values())), None)
-    return f"The {_ordinal(counts[span])} time in {span}." if span else ""
+    return f"The {_ordinal(counts[span])} time in {span}." if span and are_all else ""
 
 
 def _ordinal(number: int) -> str:

@@ -21,7 +21,7 @@ from bot.settings.config import Config
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.blocks import Message, code, emoji, paragraph, rich, small, text
-from bot.slack.card_text import CardText, card_text, filing_state, is_plain_repeat, place_label
+from bot.slack.card_text import CardText, card_text, filing_state, headline, is_plain_repeat, place_label
 from bot.slack.looking import Looking, looking_of
 from bot.slack.tables import Thread
 from bot.slack.ticket_reply import first_step
@@ -125,7 +125,7 @@ def draw_card(shown: Shown, templates: Templates) -> Message:
             return Message(looking.sentence, looking.blocks)
         reading = f"Reading {shorten(', '.join(view.reading), 200)}…" if view.reading else "Reading…"
         return Message(reading, [rich(paragraph(text(reading)))])
-    summary = [view.ending, place_label(assessment), wording.lead_sentences(assessment), filing_state(view)]
+    summary = [view.ending, place_label(assessment), headline(view, assessment), filing_state(view)]
     remedy = first_step(templates.steps(assessment))
     words = card_text(view, assessment, shown.past, remedy, may_ask=bool(step_to_ask(shown, assessment)))
     return Message(" ".join(filter(None, summary)), list(_body(shown, assessment, words)))
@@ -166,13 +166,13 @@ def actions(view: CaseView, buttons: Iterable[Button]) -> Json:
 def _body(shown: Shown, assessment: Assessment, words: CardText) -> Iterator[Json]:
     view, answer = shown.view, assessment.answer
     lead = [words.pool, words.summary] if answer.pool in OUT_OF_WORKERS else [words.summary, words.pool]
-    headline = " ".join(filter(None, [words.ending, words.place, *lead, words.recurrence]))
+    first_line = " ".join(filter(None, [words.ending, words.place, *lead, words.recurrence]))
     yield rich(
-        paragraph(emoji(light(view)), text(f" {headline}", bold=True)),
+        paragraph(emoji(light(view)), text(f" {first_line}", bold=True)),
         *_paragraphs(words.claim, words.unread_file, words.warning),
         *unread_lines(answer, _MOST_UNREAD),
     )
-    if view.is_alert and assessment.words:
+    if view.is_alert and assessment.words and answer.evidence:
         yield small(f"The monitor says: {assessment.words}")
     if to_do := _paragraphs(words.remedy, words.usual_cause):
         yield rich(*to_do, *code(shorten(answer.start_command or "", _LONGEST_COMMAND) if words.remedy else ""))

@@ -113,6 +113,16 @@ def place_label(assessment: Assessment | None) -> str:
     return f"[{place}]" if assessment and (place := wording.place(assessment)) else ""
 
 
+def headline(view: CaseView, assessment: Assessment) -> str:
+    return _monitors_word(view, assessment) or wording.lead_sentences(assessment)
+
+
+def _monitors_word(view: CaseView, assessment: Assessment) -> str:
+    """It is all that is known, until there is evidence."""
+    is_all = view.is_alert and assessment.words and not assessment.answer.evidence
+    return f"The monitor says: “{assessment.words}”" if is_all else ""
+
+
 def last_fix(earlier: Earlier | None) -> str:
     return f"Last time, on {day(earlier.at)}, {earlier.resolver} wrote: “{earlier.fix}”" if earlier else ""
 
@@ -163,9 +173,9 @@ def _whole(view: CaseView, assessment: Assessment, past: Past, remedy: str) -> C
     text = CardText(
         ending=f"{ending or 'Ended.'} Before that:" if is_outdated else ending,
         place=place_label(assessment),
-        summary=wording.cause_sentence(assessment),
+        summary=_monitors_word(view, assessment) or wording.cause_sentence(assessment),
         pool=wording.pool_sentence(assessment),
-        recurrence="" if view.is_alert and view.reports > len(past.times) else past.recurrence,
+        recurrence=past.recurrence,
         claim=answer_to_claim(view, assessment),
         unread_file=_unread_file(view),
         filing=filing_state(view),

@@ -4,20 +4,18 @@ from dataclasses import asdict, dataclass, replace
 
 from slack_bolt import Ack
 
-from bot.cases.reports import Incoming
+from bot.cases.reports import Incoming, Order
 from bot.filing.caveats import OLDEST_LOOK_SECONDS
-from bot.filing.orders import says_resolved
-from bot.filing.questions import Question
 from bot.filing.statement import Statement
 from bot.slack import blocks
 from bot.slack.api import Identity, Json
+from bot.slack.conversation import Conversation, Heard
 from bot.slack.form_opener import FormOpener
 from bot.slack.forms import Submission, report_form
-from bot.slack.in_channel import incident_asked_about, resolve_in_channel
 from bot.slack.incoming import from_message, from_text, has_evidence, is_empty
 from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
-from bot.slack.replies import ANSWERED, ask, with_question
+from bot.slack.replies import as_first_report, ask, understood
 from bot.slack.tables import Thread
 from bot.slack.threads import hand_in, new_thread
 from bot.store.database import Database
@@ -38,43 +36,29 @@ class CommandListeners:
     def on_command(self, ack: Ack, command: Json) -> object:
         text, member, trigger = command.get("text") or "", command["user_id"], command["trigger_id"]
         about = {"channel": command["channel_id"], "response_url": command.get("response_url") or ""}
-        incoming = from_text(trigger, member, command.get("team_id"), self.database.now(), text)
+        incoming = understood(from_text(trigger, member, command.get("team_id"), self.database.now(), text))
         reader, is_only_words = Reader(member, about["response_url"]), not has_evidence(incoming)
         match text.lower().split():
             case ["help"]:
                 return ack(**blocks.simple(HELP).arguments())
             case []:
                 self.forms.open(report_form(about), reader, trigger)
-            case ["status"]:
-                self._enqueue(Task.SHOW_STATUS, trigger, reader)
-            case ["report"]:
-                self._enqueue(Task.SHOW_REPORT, trigger, reader)
             case ["report", days] | ["report", days, "days"] if days.isdecimal() and len(days) <= _MOST_DIGITS_OF_DAYS:
-                self._enqueue(Task.SHOW_REPORT, trigger, reader, days=days)
-            case [first, *_] if is_only_words and (first == "resolve" or says_resolved(text)):
                 with self.database.writing() as session:
-                    resolve_in_channel(session, self.me, about["channel"], incoming, reader, self.database.now())
+                    enqueue(session, Task.SHOW_REPORT, trigger, self.database.now(), **asdict(reader), days=days)
             case ["reopen"]:
                 return ack(**blocks.simple("Press Reopen on the incident's card.").arguments())
-            case _:
-                self._ask_or_start(about, with_question(incoming), reader)
-        return ack()
-
-    def _ask_or_start(self, about: Json, incoming: Incoming, reader: Reader) -> None:
-        if incoming.question is Question.STATUS:
-            with self.database.writing() as session:
-                if view := incident_asked_about(session, self.lookout, about["channel"], incoming):
-                    thread, now = session.get_one(Thread, view.id), self.database.now()
-                    ask(session, self.lookout, thread, replace(incoming, statement=Statement()), now)
-                    return tell(
-                        session, incoming.key, reader, f"I answer in the open incident's thread: {view.link}", now
+            case [first, *_]:
+                said = replace(incoming, order=Order.RESOLVE) if first == "resolve" else incoming
+                heard = Heard(said, about["channel"], response_url=about["response_url"])
+                with self.database.writing() as session:
+                    is_done = (
+                        is_only_words
+                        and Conversation(session, self.lookout, heard, self.database.now()).outside_a_case()
                     )
-        self._start(about, incoming if incoming.question in ANSWERED else replace(incoming, question=None))
-        return None
-
-    def _enqueue(self, task: Task, key: str, reader: Reader, **details: str) -> None:
-        with self.database.writing() as session:
-            enqueue(session, task, key, self.database.now(), **asdict(reader), **details)
+                if not is_done:
+                    self._start(about, as_first_report(incoming))
+        return ack()
 
     def on_report_form(self, ack: Ack, body: Json) -> None:
         form, user = Submission(body["view"]), body["user"]

@@ -6,7 +6,7 @@ from bot.classifier.answer import Pool
 from bot.filing import wording
 from bot.filing.assessment import Assessment
 from bot.filing.forbidden_fixes import OBJECTIONS
-from bot.slack import blocks
+from bot.slack import blocks, card_text
 from bot.slack.answers import draw_answer, with_command
 from bot.slack.blocks import Message
 from bot.slack.card import Shown, step_to_ask
@@ -36,7 +36,8 @@ def draw_notice(news: NewsView, shown: Shown, templates: Templates) -> Message |
 
 
 def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> str:
-    view, headline, decision = shown.view, wording.lead_sentences(assessment), assessment.decision
+    view, decision = shown.view, assessment.decision
+    headline = card_text.headline(view, assessment)
     # Where the evidence has answered the claim, the missing lines would open no ticket.
     is_held_up = decision.missing and decision.kind and not (view.ticket and view.ticket.has_its_lines)
     hold_up = wording.explain(assessment) if is_held_up else ""

@@ -21,7 +21,7 @@ ASKED = {
     "yes": ["yes", "Yep, it is", "yes thanks"],
     "no": ["no", "nope, it isn't"],
     "thanks": ["thanks", "great, thank you!", "ok"],
-    None: ["don't escalate", "no need to snooze", "no mail goes out", "yes, but the disk is full", "the queue is down",
+    None: ["don't escalate", "no need to snooze", "no mail goes out", "yes, but the disk is full", "mail is broken",
            "thanks, the workers died again", "we changed the timeout before the deploy"],
 }  # fmt: skip
 

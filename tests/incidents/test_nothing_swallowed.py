@@ -78,6 +78,13 @@ def test_overruling_as_no_incident_files_nothing_until_there_is_new_trouble(worl
     assert "pool down" in world.issues[0].title
 
 
+def test_a_monitors_word_reaches_the_owner(world):
+    alert = world.people.webhook(text="Horizon is not running.")
+    [ping] = world.notices(alert)
+    assert ping.pinged == {DANA}
+    assert all("The monitor says: “Horizon is not running.”" in one.text[:70] for one in (ping, world.card(alert)))
+
+
 def test_work_at_risk_opens_a_ticket_that_it_leads(world):
     error = 'UnexpectedValueException: The stream or file "/srv/app/storage/logs/laravel.log" could not be opened'
     world.report(f"{evidence.status()}\n{error} in append mode: Failed to open stream: Permission denied")

@@ -89,6 +89,34 @@ def test_an_open_timeout_does_not_answer_whether_something_is_down(world):
     assert "cannot tell" in world.notices(asked)[-1].text
 
 
+@pytest.mark.parametrize("words", ["QUEUE_WORK_OWNER=dana the pool is dead", "mails are late, what should I do?"])
+def test_a_report_is_not_taken_for_an_order_or_a_question_about_an_open_incident(world, words):
+    world.report(evidence.timeout())
+    assert "INSUFFICIENT_LOG" in world.card(world.report(words)).text
+
+
+def test_orders_in_the_channel_go_to_its_one_incident(world):
+    report = world.report(evidence.timeout())
+    world.report(f"hand over to <@{LEE}>")
+    world.report("snooze for 2 hours")
+    assert [notice.pinged for notice in world.notices(report)] == [{DANA}, {LEE}, set()]
+    assert "Snoozed" in world.card(report).text
+
+
+def test_in_direct_messages_a_question_outside_the_thread_is_answered_below_it(world):
+    world.people.say(evidence.timeout(), user=LEE, channel=f"D{LEE}")
+    world.settle()
+    [answer] = world.replies(world.people.say("how do I fix it?", user=LEE, channel=f"D{LEE}"))
+    assert "ExportLedger" in answer.text
+
+
+def test_an_error_that_no_format_knows_is_kept_and_shown(world):
+    report = world.report(evidence.all_clear())
+    world.follow_up(report, "FATAL: flux capacitor refused the handshake (code 88)")
+    assert "I don't recognise this:\nFATAL: flux" in world.card(report).text
+    assert "green" not in world.card(report).text
+
+
 def test_is_it_down_as_a_command_opens_no_second_case(world):
     report = world.report(evidence.ready_outage())
     world.people.command("is it down?")

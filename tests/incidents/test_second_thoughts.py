@@ -112,12 +112,7 @@ def test_second_outage_in_a_thread_without_a_ticket_is_heard(world):
     world.press(report, "Resolve")
     world.follow_up(report, evidence.FATAL_ROWS)
     pass_time(world, 700)
-    assert [notice.slot.split()[0] for notice in world.notices(report) if notice.pinged] == [
-        "owner",
-        "reminder",
-        "worse",
-        "reminder",
-    ]
+    assert [notice.slot.split()[0] for notice in world.notices(report) if notice.pinged] == ["owner", "worse"]
 
 
 @pytest.mark.parametrize("where", ["env: staging", "for comparison, this is on staging"])

@@ -264,10 +264,9 @@ def test_owner_hears_of_an_outage_where_the_bot_cannot_post(inline):
     world = inline(QUEUE_WORK_OWNER=DANA)
     world.people.command(evidence.outage(), channel="COUT")
     world.wait(700, step=100)
-    alarm, call, reminder = [one.text for one in world.slack.messages if one.channel == f"D{DANA}"]
+    alarm, call = [one.text for one in world.slack.messages if one.channel == f"D{DANA}"]
     assert "nobody has taken it up" in call
     assert alarm.startswith("The pool is down")
-    assert reminder.startswith("Reminder")
 
 
 def test_ways_to_answer_the_owner_question(inline):

@@ -9,7 +9,6 @@ from bot.classifier.verdicts import Verdict
 from tests import evidence
 from tests.fakes.slack import ALERTS, BOT, DANA, SAM
 from tests.intake.pictures import render
-from tests.world import wait_for
 
 
 def test_card_leads_with_the_answer_and_offers_only_what_applies(start):
@@ -68,17 +67,17 @@ def test_a_lone_mention_answers_the_question(start):
     assert "QUEUE_WORK_OWNER=dana" in world.issues[0].text
 
 
-def test_refused_outage_tells_the_owner_at_once_and_reminds_once(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_REMINDER_SECONDS=0.5)
+@pytest.mark.parametrize(("owner", "told"), [(DANA, DANA), ("dana", SAM)])
+def test_refused_outage_is_said_once_to_its_owner_or_else_its_reporter(inline, owner, told):
+    world = inline(QUEUE_WORK_OWNER=owner)
     report = world.people.mention(evidence.status(state="FATAL     Exited too quickly (process log may have details)"))
     assert world.card(report).text.startswith(":red_circle: The pool is down")
-    wait_for(lambda: len(world.notices(report)) == 2)
+    world.wait(700)
     world.people.reply(report, "WORKER_TIMEOUT=60")
-    wait_for(lambda: not world.jobs())
-    alarm, reminder = world.notices(report)
-    assert alarm.pinged == reminder.pinged == {DANA}
-    assert "The pool is down" in alarm.text
-    assert "I refuse" in reminder.text
+    world.wait(700)
+    [notice] = [one for one in world.notices(report) if one.pinged]
+    assert notice.pinged == {told}
+    assert "I refuse" in notice.text
     assert world.issues == []
 
     for label in ("No job involved", "No exit to show"):
