@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from bot.classifier.answer import TYPED, Answer, Citation, Fact, Pool
 from bot.classifier.text.line import shorten
-from bot.classifier.verdicts import Severity
+from bot.classifier.verdicts import Severity, Verdict
 from bot.filing.assessment import SETTINGS, Assessment
 from bot.filing.rules import OUT_OF_WORKERS, Status, TicketKind, has_ongoing_outage, leading_risk, rules_out_a_dead_pool
 from bot.filing.typed_lines import LINE_NAMES
@@ -107,8 +107,14 @@ def cause_sentence(assessment: Assessment) -> str:
 
 
 def pool_sentence(assessment: Assessment) -> str:
-    """An outage's own summary says what the workers do, so the pool's sentence need not say it too."""
+    """It leaves out what the summary has said: what the workers do in an outage, or that nothing is known."""
     answer = assessment.answer
+    if (
+        answer.verdict is Verdict.INSUFFICIENT_LOG
+        and answer.pool is Pool.UNKNOWN
+        and not (answer.evidence or answer.programs)
+    ):
+        return ""
     is_explained = (
         answer.pool is Pool.DOWN and assessment.cause is answer.verdict and answer.verdict.severity is Severity.OUTAGE
     )
@@ -118,7 +124,7 @@ def pool_sentence(assessment: Assessment) -> str:
 def lead_sentences(assessment: Assessment) -> str:
     """Whether to wake anyone comes first."""
     cause, pool = cause_sentence(assessment), pool_sentence(assessment)
-    return f"{pool} {cause}" if assessment.answer.pool in OUT_OF_WORKERS else f"{cause} {pool}"
+    return f"{pool} {cause}" if assessment.answer.pool in OUT_OF_WORKERS else f"{cause} {pool}".strip()
 
 
 def cited_lines(answer: Answer) -> list[str]:

@@ -71,7 +71,7 @@ def _status(shown: Shown, assessment: Assessment) -> str:
     else:
         # Another thread's evidence may be what shows the recovery.
         ends = [one.ended_at for one in shown.past.times if one.ended_at]
-        state = f"As of {moment(max([view.evidence_at, *ends]))}, {_FOR_ANYONE[light]}."
+        state = f"As of {moment(max([view.evidence_at, shown.looking.unchanged_at, *ends]))}, {_FOR_ANYONE[light]}."
     outage = next((one for one in reversed(shown.past.times) if one.is_outage), None)
     if outage and outage.ended_at:
         course = f"The outage is over{f', after about {duration(outage.lasted)}' if outage.lasted else ''}."

@@ -8,7 +8,6 @@ from bot.cases.reports import Attachment, Incoming
 from bot.classifier import classify, holds_evidence
 from bot.filing.forbidden_fixes import sets_exit_124
 from bot.filing.orders import fix_in, says_resolved
-from bot.filing.statement import Statement
 from bot.filing.typed_lines import read_message
 from bot.intake import clean_text
 from bot.intake.slack_markup import Message, message_files, message_text, undo_markup
@@ -35,9 +34,9 @@ def from_message(message: Json, me: Identity) -> Incoming:
     ts, author, files = message["ts"], message.get("user", ""), message_files(message)
     team = message.get("user_team") or message.get("team")
     if message.get("bot_id"):
-        # An alert quotes errors and users' input, so its words are never a claim or an order.
+        # An alert quotes errors and users' input, so its words are never an order or a typed line.
         alert = read_alert(message)
-        statement, attachments = Statement(app=alert.app), [_attachment(file) for file in files]
+        statement, attachments = alert.statement, [_attachment(file) for file in files]
         incoming = Incoming(ts, author, float(ts), statement, team, attachments).with_text(clean_text(alert.text))
     else:
         incoming = from_text(ts, author, team, float(ts), message_text(message), files)

@@ -79,10 +79,11 @@ def test_overruling_as_no_incident_files_nothing_until_there_is_new_trouble(worl
 
 
 def test_a_monitors_word_reaches_the_owner(world):
-    alert = world.people.webhook(text="Horizon is not running.")
+    check = {"title": "Horizon", "text": "Horizon is not running."}
+    alert = world.people.webhook(text="Some of the health checks on Shop have failed.", attachments=[check])
     [ping] = world.notices(alert)
     assert ping.pinged == {DANA}
-    assert all("The monitor says: “Horizon is not running.”" in one.text[:70] for one in (ping, world.card(alert)))
+    assert all("The monitor says: “Horizon is not running.”" in one.text[:80] for one in (ping, world.card(alert)))
 
 
 def test_work_at_risk_opens_a_ticket_that_it_leads(world):
