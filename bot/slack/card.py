@@ -212,7 +212,7 @@ def _buttons(shown: Shown, assessment: Assessment) -> list[Button]:
         Button.OWN: not has_slack_owner,
         Button.PICK_OWNER: not has_slack_owner,
         Button.OPEN_TICKET: decision.status in {Status.NEEDS_PRESS, Status.NEEDS_INSIDER},
-        Button.COLLECTOR: wants_evidence and not shown.looking.replaces_collector,
+        Button.COLLECTOR: wants_evidence and not (shown.looking.replaces_collector or is_plain_repeat(view)),
         Button.NO_JOB: "job_timeout" in decision.missing,
         Button.NO_EXIT: "last_exit" in decision.missing,
         Button.RESOLVE: view.state in {CaseState.ON_TICKET, CaseState.WAITING},

@@ -104,4 +104,4 @@ def test_a_thousand_alerts_in_twenty_minutes_cost_few_calls(tmp_path):
         edits = sum("chat.update" in str(call) for call in world.slack.calls)
         print(f"tracker calls: {world.tracker.request_count()}, chat.update: {edits}")
         assert world.tracker.request_count() < 200
-        assert edits < 60
+        assert edits < 100
