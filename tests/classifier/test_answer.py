@@ -165,10 +165,10 @@ def test_a_pasted_name_cannot_change_a_command(line, name):
 
 
 def test_every_verdict_and_warning_is_reached_and_documented():
-    answers = [case.answer() for case in CASES]
+    """test_cases.py holds each case to its label."""
     page = (ROOT / "docs" / "verdicts.md").read_text(encoding="utf-8")
-    assert {answer.verdict for answer in answers} == set(Verdict)
-    unraised = set(CHECKS) - {warning.id for answer in answers for warning in answer.warnings}
+    assert {case.verdict[0] for case in CASES if len(case.verdict) == 1} == set(Verdict)
+    unraised = set(CHECKS) - {name for case in CASES for name in case.warnings}
     tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("*.py"))
     assert [name for name in unraised if name not in tests] == []
     assert [name for name in (*Verdict, *CHECKS) if f"`{name}`" not in page] == []
