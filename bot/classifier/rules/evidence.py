@@ -11,7 +11,6 @@ from bot.classifier.events.collector import (
     CollectorStepFailed,
     collector_gaps,
 )
-from bot.classifier.events.places import Place
 from bot.classifier.events.processes import ListedProcess, ProcessSearch
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.attribution import Attribution
@@ -63,10 +62,6 @@ class Evidence(Judged):
             if cause not in repeated:
                 self.add(cause)
         self.explained.update(*(workload.explained for workload in self.workloads))
-
-    def host_of(self, line: Line) -> Place | None:
-        host = self.hosts.of(line)
-        return host.places[0] if host else None
 
     def workloads_of(self, process: Process) -> list[Workload]:
         """Several, where the evidence does not show which of some logs is the process's."""
