@@ -112,7 +112,7 @@ def pool_sentence(assessment: Assessment) -> str:
     if (
         answer.verdict is Verdict.INSUFFICIENT_LOG
         and answer.pool is Pool.UNKNOWN
-        and not (answer.evidence or answer.programs)
+        and not (answer.evidence or answer.programs or answer.queues)
     ):
         return ""
     is_explained = (

@@ -66,12 +66,14 @@ def card_text(view: CaseView, assessment: Assessment, past: Past, remedy: str, *
         )
     # In order of what a person on call can best do without.
     for shorter in (
-        {"warning": text.warning if leading_risk(answer) else ""},
+        {"warning": text.warning if leading_risk(answer) or not text.remedy else ""},
         {"ask": first_sentence(text.ask)},
         {"where": text.where and "More says where each is."},
+        {"remedy": text.remedy if leading_risk(answer) and not text.to_copy else first_sentence(text.remedy)},
         {"pool": short_pool},
         {"claim": text.claim if assessment.caveat or _is_out_elsewhere(view, assessment) else ""},
         {"ask": "" if text.remedy and answer.pool is Pool.UP else first_sentence(text.ask)},
+        {"warning": text.warning if leading_risk(answer) else ""},
         {"usual_cause": first_sentence(text.usual_cause)},
     ):
         text = text._replace(**shorter) if text.words > MOST_WORDS else text
@@ -211,7 +213,7 @@ def _with_what_to_do(text: CardText, assessment: Assessment, remedy: str) -> Car
     # While an outage's cause is still wanted, sending that is the thing to do.
     is_settled = not (answer.next_step and has_ongoing_outage(answer))
     has_remedy = leading_risk(answer) or (assessment.cause.files is Files.YES and is_settled)
-    return text._replace(remedy=first_sentence(remedy) if has_remedy else "")
+    return text._replace(remedy=remedy if has_remedy else "")
 
 
 def _unread_file(view: CaseView) -> str:

@@ -30,9 +30,12 @@ def test_the_longest_card_is_short_and_has_whole_sentences(case):
     answer = assessment.answer
     commands = {answer.start_command, answer.next_step and answer.next_step.command}
     own_lines = [line for line in text.splitlines() if line.split(":")[0] not in case.sources and line not in commands]
-    assert len(" ".join(own_lines).split()) - len(answer.summary.split()) <= 90
     assert answer.summary in text
-    assert "…" not in " ".join(own_lines).replace(answer.summary, "")
+    rest = " ".join(own_lines)
+    for never_cut in (answer.summary, *(warning.message for warning in answer.warnings)):
+        rest = rest.replace(never_cut, "")
+    assert len(rest.split()) <= 90
+    assert "…" not in rest
     assert assessment.decision.status is Status.REFUSED
     assert "I refuse" in text
     assert text.count("QUEUE_WORK_OWNER") == text.count("QUEUE_WORK_OWNER=?") == 1
