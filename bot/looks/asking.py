@@ -107,20 +107,19 @@ def give_to_waiting(session: Session, config: Config, sight: Sight, now: float) 
     waiting = [wish for wish in waiting_for(session, app.name) if wish.looked_at != sight.ended_at]
     for wish in waiting:
         case = session.get_one(Case, wish.case_id)
-        since = select(Report).where(Report.case_id == case.id, Report.sent_at > sight.ended_at)
-        said = merge(report.statement for report in session.exec(since))
-        # A look from before the trouble cannot rule it out, so the case waits for the next. Given this one, a claim
-        # would be filed as unconfirmed.
+        later = session.exec(select(Report).where(Report.case_id == case.id, Report.sent_at > sight.ended_at)).all()
+        said = merge(report.statement for report in later)
+        # A look from before the trouble cannot rule it out, so the case waits for the next one too.
+        is_too_early = bool(later and not sight.trouble and (said.reports_trouble or not wish.hold_id))
         if said.claims_dead_pool and not sight.trouble:
+            # Given this look, the claim would be filed as unconfirmed.
             wish.looked_at = sight.ended_at
             continue
         give_look(session, case, sight, now)
-        if sight.trouble:
-            continue
-        wish.is_waiting = bool(said.reports_trouble) or (case.out_since or 0) > sight.ended_at
+        wish.is_waiting = is_too_early
         # Whoever asked may have no access to the servers, and nothing else would call anyone in.
         owner = config.defaults_for(case.origin, None, app.app, app.environment).person
-        if owner and owner.slack_id and not sight.is_whole:
+        if owner and owner.slack_id and not (sight.is_whole or sight.trouble):
             words = f"I could not look at every server of {app.name}, so someone with access must."
             Announcer(session, now).say(case, NewsKind.SENTENCE, words, slot="look failed", member=owner.slack_id)
     return [wish.case_id for wish in waiting]

@@ -60,10 +60,6 @@ class Alert:
     is_about_a_job: bool = False
     is_no_alert: bool = False
 
-    @property
-    def app(self) -> str | None:
-        return self.statement.app
-
 
 def read_alert(message: Message) -> Alert:
     for read in (_from_laravel, _from_sentry, _from_failed_job_monitor, _from_bugsnag):

@@ -66,7 +66,7 @@ class Watcher:
         if alert.is_no_alert and not is_mention:
             return
         words = shorten(" ".join(clean_text(alert.monitor_says).split()), _LONGEST_WORDS)
-        incoming = replace(from_message(message, self._me), statement=alert.statement, words=words)
+        incoming = replace(from_message(message, self._me), words=words)
         alone = triage([Piece("alert", incoming.text)], [incoming.statement], self._config, Background(channel))
         if is_mention or is_known or is_queue_alert(alert, alone.answer):
             incoming = replace(incoming, team=incoming.team or self._team_of(channel, message))

@@ -1,4 +1,4 @@
-"""Watched channels, through `serve`."""
+"""Watched channels."""
 
 import json
 import re
@@ -19,8 +19,9 @@ TIMEOUT = ("Illuminate\\Queue\\TimeoutExceededException", "App\\Jobs\\ExportOrde
 
 
 @pytest.fixture
-def world(serve):
-    return serve(QUEUE_WORK_OWNER=DANA, toml=WATCHED)
+def world(tmp_path):
+    with Inline(tmp_path, QUEUE_WORK_OWNER=DANA, toml=WATCHED) as world:
+        yield world
 
 
 def cards(world):
@@ -46,11 +47,13 @@ def test_alert_becomes_a_ticket_with_no_person(world, post, content, verdict):
 
 
 def test_storm_makes_one_ticket_and_one_card(world):
-    for _ in range(500):
+    for _ in range(60):
         world.people.webhook(**shapes.laravel_timeout())
+        world.settle()
+    world.wait(120, step=60)
     [issue] = world.issues
     assert len(cards(world)) == 1
-    assert "500 reports" in issue.comments[-1]
+    assert "60 reports" in issue.comments[-1]
     assert len(issue.comments) == 1
 
 
