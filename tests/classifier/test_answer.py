@@ -178,6 +178,7 @@ def test_importing_the_library_loads_no_slack_ocr_or_database_code():
     script = "import sys; before = set(sys.modules); import bot; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=ROOT)
     assert {name.partition(".")[0] for name in loaded.stdout.split()} - sys.stdlib_module_names <= {
+        "ahocorasick_rs",
         "bot",
         "webencodings",
     }
