@@ -14,7 +14,7 @@ main() {
     [ -f artisan ] || refuse "There is no artisan in $PWD. Run the collector in the Laravel app's folder."
     [ ! -t 2 ] || echo 'Collecting. This takes about 22 seconds.' >&2
     set -- env "PATH=$PATH:/usr/local/bin" "COUNT_GAP=${COUNT_GAP:=20}" sh -c "$START_PHP"
-    if (PATH=/usr/bin:/bin && [ "$(id -u)" = 0 ]); then
+    if [ "$(PATH=/usr/bin:/bin; id -u || echo 0)" = 0 ]; then
         PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
         # The app's user owns storage, or else the folder. Nobody can give a file away, and links are not followed.
         owner=$(stat -c %u:%U storage . 2>/dev/null | sed -n '/^0:/d; /:UNKNOWN$/d; s/.*://p' | head -n 1)

@@ -232,7 +232,7 @@ def every_job_fails(lab):
     wait_for_app_log(lab, '"exception":', 10)
 
 
-@fault(*BOTH, verdicts={"ALL_JOBS_FAILING"})
+@fault(*BOTH, verdicts={"ALL_JOBS_FAILING", "INSUFFICIENT_LOG"}, says="put back")
 def long_queue_goes_round(lab):
     """Each of 1,500 jobs is released to the back of the queue, where it soon is out of sight. None finishes."""
     job = lab.app / "app/Jobs/WaitForStock.php"

@@ -9,6 +9,7 @@ import shutil
 
 import pytest
 
+from bot.collector import script
 from tests.lab.lab import IS_ROOT, WORKER_USER, answer_to, wait_until
 
 pytestmark = pytest.mark.skipif(not IS_ROOT, reason="needs root and a second user")
@@ -69,6 +70,13 @@ def test_root_adds_the_status_of_supervisor_and_the_kernels_kills(lab, traps):
     assert "shop-worker:shop-worker_00 " in output
     assert "Killed process 41 (php)" in output
     assert "eth0" not in output
+
+
+def test_where_there_is_no_runuser_root_uses_su(traps, monkeypatch):
+    assert "command -v runuser" in script()
+    monkeypatch.setattr("tests.lab.lab.script", lambda: script().replace("command -v runuser", "false"))
+
+    assert traps.collect()[1] == {"app"}
 
 
 def test_a_supervisord_conf_in_the_apps_folder(lab, traps):

@@ -162,7 +162,10 @@ def test_redis_is_gone(new_lab):
 
     answer = answer_to(lab.collect())
 
-    assert (answer.verdict, answer.all_clear) == ("BACKEND_UNREACHABLE", False)
+    # The workers also read the cache in Redis, so they may be dying in a loop.
+    assert answer.verdict in ("BACKEND_UNREACHABLE", "RESTART_LOOP", "SUPERVISOR_GAVE_UP")
+    assert "redis" in f"{answer.summary} {answer.pool_summary}".lower()
+    assert not answer.all_clear
 
 
 def test_an_unused_connection_that_never_answers_is_no_incident(lab):
@@ -225,6 +228,28 @@ def test_a_web_server_whose_workers_run_elsewhere(lab):
 
     assert (answer.pool, answer.all_clear) == ("unknown", False)
     assert "where its workers run" in answer.next_step.ask
+
+
+def test_a_one_off_dyno_counts_the_queues_and_does_not_call_the_workers_stopped(lab):
+    output = lab.collect(DYNO="run.4711", COUNT_GAP="1")
+
+    assert "queue database:default ready=0" in output
+    assert "(failed" not in output
+    assert answer_to(output).pool == "unknown"
+
+
+@as_root
+def test_a_container_whose_worker_is_root(lab):
+    lab.start("php", "artisan", "queue:work", "--sleep=1", cwd=lab.app)
+    lab.push("SendReceipt")
+    lab.wait_for_receipts(1)
+    lab.give_to_workers(lab.root / "shared")
+    lab.keep_dispatching()
+
+    output = lab.collect_as_root(KUBERNETES_SERVICE_HOST="set in every pod")
+
+    assert f" user={WORKER_USER}\n" in output
+    assert answer_to(output).all_clear, output
 
 
 @as_root

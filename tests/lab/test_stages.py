@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.lab.lab import answer_to, wait_until, warnings_of
-from tests.lab.stages import STAGES, rows_locked, start
+from tests.lab.stages import STAGES, app_name_changed, rows_locked, start
 
 
 @pytest.mark.parametrize("stage", STAGES, ids=lambda stage: stage.name)
@@ -40,3 +40,14 @@ def test_the_look_at_locked_rows_writes_nothing(new_lab):
 
     assert "rows_locked=yes" in lab.collect(COUNT_GAP="2")
     assert lab.state() == before
+
+
+def test_after_a_change_of_app_name_only_the_advised_restart_gets_jobs_done(new_lab):
+    lab = new_lab("redis")
+    app_name_changed(lab)
+
+    assert answer_to(lab.collect()).manager == "Supervisor"
+    assert "exited:" not in lab.read("supervisord.log")
+
+    lab.supervisorctl("restart", "all")
+    lab.wait_for_receipts(5)

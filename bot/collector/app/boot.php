@@ -26,7 +26,7 @@ function look_inside(array $request): void
     try {
         boot($manifests, $remove_manifests);
         $last_words = [failed("PHP ended with a fatal error")];
-        attempt("the queues", function () use ($request) { (new Look($request))->printAll(); });
+        attempt("the queues", __NAMESPACE__ . "\look", $request);
     } catch (\Throwable $error) {
         say(row("boot", ["error" => get_class($error), "at" => basename($error->getFile()) . ":" . $error->getLine()]));
         say_failure("the app cannot boot", $error);
@@ -47,12 +47,14 @@ function say_failure(string $what, \Throwable $error): void
 }
 
 // The result of a step, or null if it throws. That is said to be a failure, unless the step has no name.
-function attempt(?string $what, callable $step)
+function attempt(?string $what, callable $step, ...$arguments)
 {
     try {
-        return $step();
+        return $step(...$arguments);
     } catch (\Throwable $error) {
-        $what && say_failure($what, $error);
+        if ($what) {
+            say_failure($what, $error);
+        }
         return null;
     }
 }
@@ -81,15 +83,17 @@ function make_quiet($config): void
     foreach (array_keys($config->get("logging.channels", [])) as $name) {
         $config->set("logging.channels.$name", $nowhere);
     }
-    $config->set(["logging.channels.null" => $nowhere, "logging.default" => "null", "telescope.enabled" => false, "pulse.enabled" => false]);
+    $config->set(["logging.channels.null" => $nowhere, "logging.default" => "null"]);
+    $config->set(["telescope.enabled" => false, "pulse.enabled" => false]);
     foreach (class_exists("PDO") ? $config->get("database.connections", []) : [] as $name => $connection) {
         if (($connection["driver"] ?? "") !== "sqlsrv") {
             $config->set("database.connections.$name.options." . \PDO::ATTR_TIMEOUT, CONNECT_SECONDS);
         }
     }
     foreach ($config->get("database.redis", []) as $name => $connection) {
-        foreach (isset($connection["host"]) || isset($connection["url"]) ? ["timeout", "read_timeout", "read_write_timeout"] : [] as $limit) {
-            $config->set("database.redis.$name.$limit", CONNECT_SECONDS);
+        if (isset($connection["host"]) || isset($connection["url"])) {
+            $limits = array_fill_keys(["timeout", "read_timeout", "read_write_timeout"], CONNECT_SECONDS);
+            $config->set("database.redis.$name", $limits + $connection);
         }
     }
 }

@@ -48,7 +48,9 @@ class DatabaseStore
     public function queues(): array
     {
         for ($names = []; count($names) <= MOST_QUEUES; $names[] = $next) {
-            $next = $this->query(function ($jobs) use ($names) { return ($names ? $jobs->where("queue", ">", end($names)) : $jobs)->min("queue"); });
+            $next = $this->query(function ($jobs) use ($names) {
+                return ($names ? $jobs->where("queue", ">", end($names)) : $jobs)->min("queue");
+            });
             if ($next === null) {
                 break;
             }
@@ -161,7 +163,7 @@ class FailedJobs
     private function query(callable $query)
     {
         $failed = config("queue.failed");
-        $is_table = isset($failed["table"]) && strpos($failed["driver"] ?? (array_key_exists("driver", $failed) ? "null" : "database"), "database") === 0;
+        $is_table = isset($failed["table"]) && strpos((string) config("queue.failed.driver", "database"), "database") === 0;
         return !$is_table ? null : limited($failed["database"] ?? null, function ($database) use ($failed, $query) {
             return $query($database->table($failed["table"]));
         });
@@ -174,7 +176,7 @@ class FailedJobs
             $has_uuid = config("queue.failed.driver") === "database-uuids";
             $rows = $rows->where("id", ">", $this->lastId)->limit(MOST_ROWS)->get(["connection", "queue", $has_uuid ? "uuid" : "payload"]);
             return $rows->map(function ($row) {
-                return ["connection" => $row->connection, "queue" => $row->queue, "uuid" => $row->uuid ?? DatabaseStore::describe($row->payload)["uuid"]];
+                return (array) $row + ["uuid" => DatabaseStore::describe($row->payload ?? "")["uuid"]];
             })->all();
         });
     }

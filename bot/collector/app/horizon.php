@@ -22,8 +22,8 @@ function horizon_plan(): array
 
 function print_horizon(array $plan): void
 {
-    say(row("horizon", ["environments" => array_keys(config("horizon.environments", [])), "memory_limit_mb" => config("horizon.memory_limit"),
-        "timeout" => collect(config("horizon.defaults"))->max("timeout") ?? 60]));
+    say(row("horizon", ["environments" => array_keys(config("horizon.environments", [])),
+        "memory_limit_mb" => config("horizon.memory_limit"), "timeout" => collect(config("horizon.defaults"))->max("timeout") ?? 60]));
     foreach ($plan as $supervisor) {
         say(row("horizon_supervisor", array_diff_key($supervisor, ["kind" => 0])));
     }
@@ -38,7 +38,7 @@ function print_horizon(array $plan): void
 function with_horizons_record(array $counts, string $queue, int $seconds): array
 {
     static $completed;
-    $completed = $completed ?? attempt(null, function () { return app(\Laravel\Horizon\Contracts\JobRepository::class)->getCompleted()->all(); });
+    $completed = $completed ?? attempt(null, [app(\Laravel\Horizon\Contracts\JobRepository::class), "getCompleted"]);
     $times = collect($completed)->where("queue", $queue)->where("status", "completed")->pluck("completed_at")->filter();
     $during_look = $times->filter(function ($time) use ($seconds) { return $time >= time() - $seconds; })->count();
     $counts["finished"] = $during_look ? max($during_look, (int) $counts["finished"]) : $counts["finished"];

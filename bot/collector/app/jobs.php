@@ -17,12 +17,14 @@ class Flow
         $this->atStart = $this->jobs;
     }
 
-    public function poll(int $most = self::POLLED): void
+    public function poll(int $most): void
     {
         [$earlier, $was_taken_from] = [$this->jobs, $this->store instanceof RedisStore && $this->store->wasTakenFrom($this->queue)];
         [$this->jobs, $this->isWhole] = $this->store->jobs($this->queue, $this->retryAfter, $most);
         // A worker was at the queue, and yet it looks the same: a job came and went between two polls.
-        $this->unseen += (int) ($was_taken_from && $this->isWhole && $this->jobs == $earlier && !array_filter(array_column($earlier, "held_since")));
+        if ($was_taken_from && $this->isWhole && $this->jobs == $earlier && !$this->held()) {
+            $this->unseen++;
+        }
         foreach ($this->jobs as $uuid => $job) {
             $job["tries_over"] = $job["attempts"] - ($job["held_since"] ? 1 : 0);
             $before = $this->seen[$uuid] ?? $job;
@@ -136,17 +138,21 @@ function job_locks(): array
 }
 
 // Prints the locks that stood through the whole look, and whether a job is there to end them. Their ids are data.
-function print_locks(array $before, array $flows, bool $every_store_seen): void
+function print_locks(?array $before, array $backends): void
 {
+    $flows = flatten(array_map("array_values", array_column($backends, "flows")));
+    $every_store_seen = collect($backends)->where("isUsed", true)->every("flows");
     $groups = [];
-    foreach (array_intersect_key(job_locks(), $before) as $key => [$owner, $seconds_left]) {
+    foreach ($before ? array_intersect_key(job_locks(), $before) : [] as $key => [$owner, $seconds_left]) {
         preg_match(JOB_LOCK, $key, $parts);
         // Laravel 8 puts nothing between the class and the id.
         $class = strpos($parts[2], "\\") ? $parts[2] : "";
         while ($class !== "" && !class_exists($class)) {
             $class = (string) substr($class, 0, -1);
         }
-        $owner === $before[$key][0] && $groups[$parts[1] === "laravel_unique_job" ? "unique" : "overlap"][$class][] = $seconds_left ?? INF;
+        if ($owner === $before[$key][0]) {
+            $groups[$parts[1] === "laravel_unique_job" ? "unique" : "overlap"][$class][] = $seconds_left ?? INF;
+        }
     }
     foreach ($groups as $kind => $classes) {
         $jobs = $kind === "unique" ? flatten(array_column($flows, "jobs")) : ask_each($flows, "heldThroughout");

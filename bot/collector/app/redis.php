@@ -80,7 +80,8 @@ LUA;
     public function count(string $queue, int $retry_after): array
     {
         $now = time();
-        [$listed, $delayed, $reserved, $due, $expired, $first_due, $first_expired, $next, $last] = $this->redis()->eval(self::COUNT, 1, "queues:$queue", $now);
+        [$listed, $delayed, $reserved, $due, $expired, $first_due, $first_expired, $next, $last]
+            = $this->redis()->eval(self::COUNT, 1, "queues:$queue", $now);
         [$head, $tail] = [(array) json_decode($next[0] ?? "", true), (array) json_decode($last[0] ?? "", true)];
         // A payload says when it was made, which is when it became ready only if it was never delayed or released.
         $made = empty($head["attempts"]) && empty($head["delay"]) ? $head["createdAt"] ?? $head["pushedAt"] ?? null : null;
@@ -139,12 +140,14 @@ LUA;
         $polled = array_count_values(preg_filter("/.* db=(\d+) .*/", "$1", $pollers));
         $used = empty($info["maxmemory"]) ? null : (int) (100 * $info["used_memory"] / $info["maxmemory"]);
         $is_full = $used >= 100 && $info["maxmemory_policy"] === "noeviction";
+        $refuses_writes = $is_full || ($info["role"] ?? "") === "slave" || ($info["rdb_last_bgsave_status"] ?? "") === "err";
         return [
             "driver" => "redis", "answers" => true, "db" => found("/^id=$own_id .* db=(\d+) /m", implode("\n", $clients)),
-            "prefix" => scan_redis($this->redis())["prefix"], "policy" => $info["maxmemory_policy"] ?? null, "evicted" => $info["evicted_keys"] ?? null,
+            "prefix" => scan_redis($this->redis())["prefix"], "policy" => $info["maxmemory_policy"] ?? null,
+            "evicted" => $info["evicted_keys"] ?? null,
             "evicted_in_look" => isset($info["evicted_keys"]) ? $info["evicted_keys"] - $this->evictedBefore : null, "memory_pct" => $used,
-            "writable" => $info ? !$is_full && ($info["role"] ?? "") !== "slave" && ($info["rdb_last_bgsave_status"] ?? "") !== "err" : null,
-            "polled_dbs" => count($clients) < 1 || !is_numeric($own_id) ? null : (array_map(function ($db, $count) {
+            "writable" => $info ? !$refuses_writes : null,
+            "polled_dbs" => !$clients || !is_numeric($own_id) ? null : (array_map(function ($db, $count) {
                 return "$db:$count";
             }, array_keys($polled), $polled) ?: "none"),
         ];
@@ -159,7 +162,7 @@ class CountedStore
 
     public function __construct(string $connection) { $this->connection = $connection; }
     public function queues(): array { return []; }
-    public function health(array $waiting): array { return ["driver" => config("queue.connections.$this->connection.driver"), "answers" => true]; }
+    public function health(array $waiting): array { return ["driver" => setting_of($this->connection, "driver"), "answers" => true]; }
 
     public function count(string $queue, int $retry_after): array
     {
@@ -167,7 +170,8 @@ class CountedStore
         if (!$driver instanceof \Illuminate\Queue\SqsQueue) {
             return ["size" => $driver->size($queue)];
         }
-        $counts = $driver->getSqs()->getQueueAttributes(["QueueUrl" => $driver->getQueue($queue), "AttributeNames" => ["All"]])["Attributes"];
+        $question = ["QueueUrl" => $driver->getQueue($queue), "AttributeNames" => ["All"]];
+        $counts = $driver->getSqs()->getQueueAttributes($question)["Attributes"];
         return ["ready" => $counts["ApproximateNumberOfMessages"], "delayed" => $counts["ApproximateNumberOfMessagesDelayed"],
             "reserved" => $counts["ApproximateNumberOfMessagesNotVisible"]];
     }

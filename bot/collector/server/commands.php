@@ -17,7 +17,7 @@ function run(array $command, array $options = []): string
         [$readable, $none] = [[$pipes[1]], null];
         stream_select($readable, $none, $none, 0, 100000);
         $output .= stream_get_contents($pipes[1], 1000000);
-        isset($options["meanwhile"]) && $options["meanwhile"]();
+        ($options["meanwhile"] ?? function () {})();
     }
     $output .= feof($pipes[1]) ? "" : "\n" . failed(basename($command[0]) . " did not answer in time");
     proc_terminate($process, 9);

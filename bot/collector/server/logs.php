@@ -3,6 +3,7 @@ namespace QueueTriage;
 
 // ---- Logs
 
+const MOST_FRAMES = 3;
 const ENTRY = "/^\[20[^]]*\] [\w-]+\.[A-Z]+: |^\{\"message\":/";
 const STAMP = "/^(?:\{.*?|.{0,29}?)(20\d\d-\d\d-\d\d)[ T_](\d\d:\d\d)/";
 
@@ -52,6 +53,13 @@ function naming(array $programs): string
     return "/(?<![\w.-])(" . implode("|", $names) . ")([_-]\d+)?(?![\w.-])/";
 }
 
+function manager_log(string $log, array $programs): array
+{
+    return flatten(array_map(function ($log) use ($programs) {
+        return show_log($log, 10000, function ($lines) use ($programs) { return manager_lines($lines, $programs); });
+    }, with_rotations([$log])));
+}
+
 function manager_lines(array $lines, array $programs): array
 {
     [$kept, $spawn_error, $ours] = [[], [], naming($programs)];
@@ -77,7 +85,9 @@ function output_lines(array $lines, bool $entries_only = false): array
             // An error of a web request is left out. The arguments of a call are data.
             $entry = strpos($line, "public/index.php") ? [] : $entry;
             $call = preg_match("/\/Jobs\/|Queue\/Worker|\/artisan/", $line) ? found("/^([^:]*: [^(]*\()/", $line) : null;
-            $entry && $call && count($entry) <= 3 && $entry[] = "$call)";
+            if ($entry && $call && count($entry) <= MOST_FRAMES) {
+                $entry[] = "$call)";
+            }
         } elseif ($is_entry || (!$entries_only && !preg_match("/^(\[stacktrace\]|\[previous exception\]|\"\} *$)/", $line))) {
             array_push($kept, ...$entry, ...($is_entry ? [] : [$line]));
             $entry = $is_entry ? short_entry($line) : [];
@@ -111,7 +121,8 @@ function fitting(array $lines, int $bytes): array
     $lines = array_values($lines);
     for ($first = count($lines); $first > 0 && ($bytes -= 1 + min(WIDTH, strlen($lines[$first - 1]))) > 0; $first--);
     $open = [];
-    foreach (preg_grep("/(RUNNING|DONE|FAIL|RELEASED)$|\] (Process|Failed)|\"status\":\"/", array_slice($lines, 0, $first)) as $number => $line) {
+    $rows = preg_grep("/(RUNNING|DONE|FAIL|RELEASED)$|\] (Process|Failed)|\"status\":\"/", array_slice($lines, 0, $first));
+    foreach ($rows as $number => $line) {
         $job = found("/(\]\[[^]]+\] |\"uuid\":\"[^\"]*\")/", $line) ?? found("/(\w+(\\\\\w+)+)/", $line) ?? "";
         $open[$job] = $open[$job] ?? [];
         preg_match("/RUNNING$|\] Processing: |\"status\":\"starting\"/", $line) ? array_push($open[$job], $number) : array_pop($open[$job]);

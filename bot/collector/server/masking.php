@@ -11,7 +11,8 @@ class Mask
     const PLACE_SETTING = "/(^|_)(NAME|HOST|HOSTNAME|PREFIX|QUEUE|DATABASE|ENV|CONNECTION|PROCESS)(_|$)/i";
     const NAME = "(?:password|passwd|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|app_key|signature)";
     const WORD = "(?:\"[^\"]*\"|\047[^\047]*\047|[^ ,;&\"\047]+)";
-    const QUERY_START = "(?:select (?:\*|(?:count|min|max)\([\w*`\"]+\)(?: as \S+)?|exists\(select \*) from|insert(?: ignore)? into|update|delete from) [^ )]+";
+    const QUERY_START = "(?:select (?:\*|(?:count|min|max)\([\w*`\"]+\)(?: as \S+)?|exists\(select \*) from"
+        . "|insert(?: ignore)? into|update|delete from) [^ )]+";
 
     // What follows \K is masked.
     const PATTERNS = [
@@ -24,7 +25,8 @@ class Mask
         // An invalid line of .env is quoted in its error, and the values of a query in theirs.
         "~encountered [a-z ]* at \K.+~i",
         "~\bSQL: (?>" . self::QUERY_START . " ?|\w+ ?)?\K.+~i",
-        "~(?:duplicate entry |detail: |duplicate key value is |incorrect \w+ value: | near (?=[\"\047])|invalid input \w+ for [\w ]+: )\K.+~i",
+        "~(?:duplicate entry |detail: |duplicate key value is |incorrect \w+ value: )\K.+~i",
+        "~(?: near (?=[\"\047])|invalid input \w+ for [\w ]+: )\K.+~i",
     ];
     const PAYLOAD = "~(?:\{\\\\?\"uuid\\\\?\":|O:\d+:\\\\?\").*~";
 

@@ -40,7 +40,7 @@ class Systemd extends Manager
     public function status(): array
     {
         return flatten(array_map(function ($unit) {
-            return array_merge(["$ systemctl status $unit"], lines(run(["systemctl", "status", $unit, "--no-pager", "--full", "--lines=0"])));
+            return typed("systemctl", "status", $unit, "--no-pager", "--full", "--lines=0");
         }, $this->units));
     }
 
@@ -55,7 +55,8 @@ class Systemd extends Manager
             }
         }
         $shown = fitting(output_lines(recent($lines)), 20000);
-        return $shown ? array_merge(["$ journalctl -u " . implode(" -u ", $this->units)], $shown) : [skipped("the journal shows this user nothing")];
+        return $shown ? array_merge(["$ journalctl -u " . implode(" -u ", $this->units)], $shown)
+            : [skipped("the journal shows this user nothing")];
     }
 }
 
@@ -106,7 +107,11 @@ class Pm2 extends Manager
     }
 
     public function configuration(): array { return array_column($this->apps, "command"); }
-    public function workerLogs(): array { return array_merge(array_column($this->apps, "pm_out_log_path"), array_column($this->apps, "pm_err_log_path")); }
+
+    public function workerLogs(): array
+    {
+        return array_merge(array_column($this->apps, "pm_out_log_path"), array_column($this->apps, "pm_err_log_path"));
+    }
 
     public function status(): array
     {
@@ -116,7 +121,7 @@ class Pm2 extends Manager
 
     public function log(): array
     {
-        return show_log("$this->home/pm2.log", 10000, function ($lines) { return manager_lines($lines, array_column($this->apps, "name")); });
+        return manager_log("$this->home/pm2.log", array_column($this->apps, "name"));
     }
 }
 
@@ -131,13 +136,15 @@ class Runit extends Manager
         foreach (matching($pool->processes, "/^(\S*\/)?runsv /") as $pid => $runsv) {
             $name = words($runsv->command)[1] ?? "";
             $folder = $runsv->link("cwd") ?: (paths($name, "/etc/service/$name", "/var/service/$name", "/service/$name")[0] ?? "");
-            $runsv->isTrusted() && $folder && $services[realpath($folder)] = $pid;
+            if ($runsv->isTrusted() && $folder) {
+                $services[realpath($folder)] = $pid;
+            }
         }
         foreach ($services as $service => $pid) {
             $script = read("$service/run");
             if (($pid && $pool->descendsFrom($pid)) || (preg_match(WORKER_COMMAND, $script) && mentions_app($script))) {
                 $runit->services[] = $service;
-                $pid && $runit->workerPids[] = $runit->pids[] = $pid;
+                $runit->workerPids = $runit->pids = array_filter(array_merge($runit->pids, [$pid]));
             }
         }
         return $runit->services ? $runit : null;

@@ -39,7 +39,7 @@ class Pool
         $this->processes = Process::all();
         $this->workers = $this->wrappers = $this->otherWorkers = [];
         foreach (matching($this->processes, WORKER_COMMAND) as $pid => $process) {
-            if (($process->isWorker() || $process->isWrapper()) && $this->owns($process)) {
+            if (($process->isWorker() || $process->isShell()) && $this->owns($process)) {
                 $process->isWorker() ? $this->workers[$pid] = $process : $this->wrappers[$pid] = $process;
             } elseif ($process->isWorker()) {
                 $this->otherWorkers[$pid] = $process;

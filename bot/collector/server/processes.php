@@ -55,7 +55,7 @@ class Process
 
     public function isPhp(): bool { return (bool) preg_match("/^(\S*\/)?\w*php[\d.]*(-cli)? /", $this->command); }
     public function isWorker(): bool { return $this->isPhp() && preg_match(WORKER_COMMAND, $this->command); }
-    public function isWrapper(): bool { return preg_match("/^(\S*\/)?(a|ba|da)?sh /", $this->command) && preg_match(WORKER_COMMAND, $this->command); }
+    public function isShell(): bool { return (bool) preg_match("/^(\S*\/)?(a|ba|da)?sh /", $this->command); }
 
     // The folder of the artisan that it runs, or "" if that cannot be seen.
     public function appFolder(): string { return found("/ (\/\S*)\/artisan /", $this->command) ?? $this->link("cwd"); }

@@ -5,6 +5,7 @@ namespace QueueTriage;
 
 class Collector
 {
+    const CACHED_SECRET = "/^ *\047(\w*(?:password|secret|key|token))\047 => \047(.*)\047,$/m";
     const MOST_LOGS = 16;
     const ALL_LOGS_BYTES = 130000;
     public static $oldestStamp = "";
@@ -13,10 +14,11 @@ class Collector
     public function __construct(string $source)
     {
         [$this->source, $this->pool, $this->mask] = [$source, new Pool(), new Mask()];
-        [$this->settings, $this->workersBefore, $this->turnover] = [parse_settings(read(".env")), $this->pool->workers, new Turnover($this->pool)];
-        preg_match_all("/^ *\047(\w+)\047 => \047(.*)\047,$/m", read("bootstrap/cache/config.php"), $cached, PREG_SET_ORDER);
+        [$this->workersBefore, $this->turnover] = [$this->pool->workers, new Turnover($this->pool)];
+        $this->settings = parse_settings(read(".env"));
+        preg_match_all(self::CACHED_SECRET, read("bootstrap/cache/config.php"), $cached, PREG_SET_ORDER);
         foreach ($cached as [, $name, $value]) {
-            preg_match("/(password|secret|key|token)$/", $name) && $this->mask->learn([$name => $value]);
+            $this->mask->learn([$name => $value]);
         }
         foreach (flatten(array_column($this->pool->managers, "sections")) as $section) {
             $this->mask->learn(parse_settings(strtr($section["environment"] ?? "", ",", "\n")));
@@ -101,7 +103,8 @@ class Collector
         // The program marks its own lines. Whatever else the app prints may hold a secret.
         $lines = preg_filter("/^.*@collected /", "", lines($output));
         foreach ($overrides as $name => $value) {
-            array_unshift($lines, row("override", ["name" => $name, "workers" => $value, "app" => getenv($name) ?: $this->settings[$name]]));
+            $of_app = getenv($name) ?: $this->settings[$name];
+            array_unshift($lines, row("override", ["name" => $name, "workers" => $value, "app" => $of_app]));
         }
         while (time() < $_SERVER["REQUEST_TIME"] + gap()) {
             ($this->turnover)();
@@ -137,6 +140,9 @@ class Collector
 
     private function status(): array
     {
+        if (getenv("DYNO") && !$this->pool->workers) {
+            return [skipped("a one-off dyno shows no workers; send heroku ps too")];
+        }
         if (!$this->pool->managers && !$this->pool->workers && !$this->pool->wrappers && !$this->pool->failures) {
             return [failed("this app has no worker or process manager here; run the collector where its workers run")];
         }
@@ -146,7 +152,12 @@ class Collector
     private function processes(): array
     {
         [$pool, $others] = [$this->pool, count($this->pool->otherWorkers)];
-        $hidden = array_filter($pool->otherWorkers, function ($worker) { return $worker->uid !== own_uid() && $worker->appFolder() === ""; });
+        if (getenv("DYNO") && !$pool->workers) {
+            return [];
+        }
+        $hidden = array_filter($pool->otherWorkers, function ($worker) {
+            return $worker->uid !== own_uid() && $worker->appFolder() === "";
+        });
         if (!$pool->workers && (!is_dir("/proc/1") || ($hidden && !flatten(array_column($pool->managers, "workerPids"))))) {
             return [failed("the workers of other users are hidden; run the collector as the user of the workers")];
         }
@@ -163,7 +174,9 @@ class Collector
     {
         $lines = [];
         foreach ($this->pool->workers as $pid => $worker) {
-            $worker->link("cwd") && $lines[] = "/proc/$pid/cwd -> " . $worker->link("cwd");
+            if ($folder = $worker->link("cwd")) {
+                $lines[] = "/proc/$pid/cwd -> $folder";
+            }
         }
         return array_merge($lines, is_link(app_folder()) ? [app_folder() . " -> " . getcwd()] : []);
     }
@@ -191,7 +204,9 @@ class Collector
         $all = with_rotations($this->pool->workerLogs());
         $logs = array_slice($all, -self::MOST_LOGS);
         $lines = $logs ? [] : [skipped("the workers write to no file; in a container, also send the container\047s log")];
-        count($all) > count($logs) && $lines[] = skipped("only " . count($logs) . " of " . count($all) . " worker logs fit");
+        if (count($all) > count($logs)) {
+            $lines[] = skipped("only " . count($logs) . " of " . count($all) . " worker logs fit");
+        }
         foreach ($logs as $log) {
             array_push($lines, ...show_log($log, intdiv(self::ALL_LOGS_BYTES, count($logs) + 3), __NAMESPACE__ . "\output_lines"));
         }
@@ -202,7 +217,8 @@ class Collector
     {
         $open = preg_grep("/(?<!laravel)(?<!\d{4}-\d\d-\d\d)\.log$/", ask_each($this->pool->workers, "openFiles"));
         $others = array_diff($open, array_map("realpath", $this->pool->workerLogs()));
-        $usual = array_merge(array_slice(paths("storage/logs/laravel-[0-9]*.log"), -2), paths("storage/logs/laravel.log.1", "storage/logs/laravel.log"));
+        $daily = array_slice(paths("storage/logs/laravel-[0-9]*.log"), -2);
+        $usual = array_merge($daily, paths("storage/logs/laravel.log.1", "storage/logs/laravel.log"));
         return flatten(array_map(function ($log) {
             return show_log($log, 8000, function ($lines) { return output_lines($lines, true); });
         }, array_slice(array_unique(array_merge($usual, $others)), 0, 4)));

@@ -5,7 +5,8 @@ namespace QueueTriage;
 
 class Supervisor extends Manager
 {
-    const SHOWN_KEYS = "/^(command|process_name|numprocs|directory|user|(auto|start|stop|kill)[a-z]*|exitcodes|redirect_stderr|std(out|err)_logfile)$/";
+    const SHOWN_KEYS = "/^(command|process_name|numprocs|directory|user|(auto|start|stop|kill)[a-z]*|exitcodes"
+        . "|redirect_stderr|std(out|err)_logfile)$/";
 
     public $sections;
     private $file, $daemon, $programs = [], $groups = [];
@@ -18,7 +19,9 @@ class Supervisor extends Manager
             $folder = $daemon->link("cwd");
             // The folder of a root process is hidden. A relative name is then tried in the app.
             $file = $named ? ($named[0] === "/" ? $named : ($folder ?: getcwd()) . "/$named") : self::defaultFile($folder);
-            $daemon->isTrusted() && $candidates[] = [$file, $daemon];
+            if ($daemon->isTrusted()) {
+                $candidates[] = [$file, $daemon];
+            }
         }
         // Then the usual places, for a supervisord that is down or whose file could not be told from its command.
         $parents = array_filter(array_column($candidates, 1), function ($daemon) use ($pool) { return $pool->descendsFrom($daemon->pid); });
@@ -37,7 +40,7 @@ class Supervisor extends Manager
     // The first of the places in which supervisord looks.
     private static function defaultFile(string $folder): string
     {
-        return paths("$folder/supervisord.conf", "$folder/etc/supervisord.conf", "/etc/supervisord.conf", "/etc/supervisor/supervisord.conf")[0] ?? "";
+        return paths(...preg_filter("/$/", "/supervisord.conf", [$folder, "$folder/etc", "/etc", "/etc/supervisor"]))[0] ?? "";
     }
 
     private function __construct(string $file, ?Process $daemon, Pool $pool)
@@ -89,7 +92,7 @@ class Supervisor extends Manager
     public function status(): array
     {
         if (!$this->daemon || !Process::find($this->daemon->pid)) {
-            return [is_dir("/proc/1") ? row("manager", ["name" => "supervisord", "running" => false]) : skipped("the processes of root are hidden")];
+            return [is_dir("/proc/1") ? "manager name=supervisord running=no" : skipped("the processes of root are hidden")];
         }
         $rows = $this->ourRows(system_facts("supervisor"));
         if (!$rows && (is_writable($this->sections["unix_http_server"]["file"] ?? "") || isset($this->sections["inet_http_server"]))) {
@@ -97,7 +100,8 @@ class Supervisor extends Manager
             $beside = found("/(\/\S*)\/supervisord( |$)/", $this->daemon->command) . "/supervisorctl";
             $rows = $this->ourRows(lines(run([is_installed("supervisorctl") ? "supervisorctl" : $beside, "-c", $this->file, "status"])));
         }
-        return $rows ? array_merge(["$ supervisorctl status"], $rows) : [skipped("this user may not ask supervisord; its log and the processes follow")];
+        return $rows ? array_merge(["$ supervisorctl status"], $rows)
+            : [skipped("this user may not ask supervisord; its log and the processes follow")];
     }
 
     private function ourRows(array $rows): array
@@ -105,14 +109,7 @@ class Supervisor extends Manager
         return preg_grep(naming(array_merge($this->programs, array_keys($this->groups))), preg_grep("/^\S+ +[A-Z]{3,}( |$)/", $rows));
     }
 
-    public function log(): array
-    {
-        $lines = [];
-        foreach (with_rotations([$this->logFile()]) as $log) {
-            $lines[] = show_log($log, 10000, function ($lines) { return manager_lines($lines, $this->programs); });
-        }
-        return flatten($lines);
-    }
+    public function log(): array { return manager_log($this->logFile(), $this->programs); }
 
     private function logFile(): string
     {
