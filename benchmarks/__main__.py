@@ -15,6 +15,7 @@ BENCHMARKS = (
     "large_inputs",
     "growth",
     "faults",
+    "looks",
 )
 
 

@@ -144,6 +144,12 @@ def prose_lines(rng: random.Random) -> Iterator[str]:
         yield " ".join(rng.choices(words, k=12)) + "\n"
 
 
+def made_up_lines(rng: random.Random) -> Iterator[str]:
+    """Words that seldom repeat."""
+    while True:
+        yield " ".join("".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(10)) + "\n"
+
+
 def access_lines(rng: random.Random) -> Iterator[str]:
     for tick in count():
         at, path = _START + timedelta(seconds=tick), f"/api/{rng.choice(_NOUNS).lower()}s/{rng.randrange(10**6)}"
@@ -268,5 +274,6 @@ def run() -> list[Figure]:
         whole_check("job errors, no two alike", varied_error_lines, 0.5),
         whole_check("INFO entries with a small context", chatter_lines, 1),
         whole_check("worker rows of nine job classes", redis_job_lines, 1),
-        whole_check("unrelated text", prose_lines, 0.5, _SECOND_RELEASE),
+        whole_check("made-up words", made_up_lines, 0.5, _SECOND_RELEASE),
+        whole_check("English words", prose_lines, 0.5, _SECOND_RELEASE),
     ]

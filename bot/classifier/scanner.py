@@ -51,7 +51,7 @@ _ROW_BATCH = 16_000
 """Characters of worker output that are matched at once."""
 _MOSTLY_UNRELATED_FROM = 500
 _NEIGHBOURS = 60
-_HIDES_ITS_MESSAGE = regex(r'\r|\[\d[\d;]{0,19}+m|\{ ?"(?:log"|[_A-Z])|\[\{"|#0 ')
+_HIDES_ITS_MESSAGE = regex(r'\r|\[\d[\d;]{0,19}+m|\{ ?"(?:log"|[_A-Z])|\[\{"|#\d++ ')
 """Records on one line, colours, a JSON envelope or a trace. Only the long way finds the message in these."""
 _SECONDS = {f"{second:02}": second for second in range(100)}
 
@@ -139,7 +139,7 @@ class Scanner:
         if (end := _end_of_app_log(text, position)) > position:
             entries = self.choose(self._telling_entries(text[position : end - 1], number))
             readings = self._read(split(self.source, [(one.number, one.text) for one in entries], _prefixes()))
-            # Its neighbours among the chosen entries may be far away, and an entry needs none of them.
+            # Each log entry is read alone.
             return end, [_alone(reading.line, reading.events) for reading in readings]
         if (end := _end_of(_SUPERVISOR_LOG, text, position)) > position:
             return end, self._read(_supervisor_lines(self.source, text[position:end], number))
@@ -149,7 +149,7 @@ class Scanner:
 
     def _parts_to_read(self, text: str, first_number: int) -> list[tuple[int, str]]:
         """A short text whole, or the lines around each match in a long one. Each part has its first number."""
-        if text.count("\n") < _MOSTLY_UNRELATED_FROM or _HIDES_ITS_MESSAGE.search(text):
+        if text.count("\n") < _MOSTLY_UNRELATED_FROM:
             return [(first_number, text)]
         lines, patterns = text.split("\n")[:-1], _patterns()
         messages = _prefixes().messages(lines)
@@ -160,6 +160,7 @@ class Scanner:
             for place in places
             if patterns[place].may_read(messages[index], has_prefix[index])
         }
+        matched.update(compress(count(), map(_HIDES_ITS_MESSAGE.search, lines)))
         # A bare line under one with a prefix may be its trace or its wrapped rest.
         matched.update(compress(count(), map(gt, has_prefix, has_prefix[1:])))
         spans = _spans_around(sorted(matched))

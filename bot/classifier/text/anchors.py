@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import accumulate, compress, count, repeat
 from operator import contains
 
+from ahocorasick_rs import BytesAhoCorasick
+
 _HEX_TO_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _MOST_BYTES_REMEMBERED = 2_000_000
 
@@ -25,7 +27,7 @@ def shapes_of(text: str) -> list[bytes]:
 class Anchors:
     def __init__(self, pairs: Iterable[tuple[str, int]]) -> None:
         """Each pair is an anchor and a key, such as the place of the pattern that waits for it."""
-        self._keys: dict[bytes, list[int]] = {}
+        keys: dict[bytes, list[int]] = {}
         self.number_like: list[tuple[str, int]] = []
         """Anchors such as "dead" and "137", whose shape any number has. They are looked for in the text itself."""
         for anchor, key in pairs:
@@ -33,22 +35,16 @@ class Anchors:
             if b"0" in shape and not re.search(rb"[A-Za-z]", shape):
                 self.number_like.append((anchor, key))
             else:
-                self._keys.setdefault(shape, []).append(key)
-        self._words = [(anchor, sorted(anchor.decode().split(), key=len, reverse=True)) for anchor in self._keys]
+                keys.setdefault(shape, []).append(key)
+        self._keys = list(keys.values())
+        self._automaton = BytesAhoCorasick(keys)
 
     def search(self, shapes: list[bytes]) -> dict[bytes, tuple[int, ...]]:
         """For each shape, the sorted keys of the anchors that its line may hold."""
-        whole = b"\n" + b"\n".join(shapes)
-        ends = list(accumulate(len(shape) + 1 for shape in shapes))
+        starts = list(accumulate((len(shape) + 1 for shape in shapes), initial=0))
         found: dict[int, set[int]] = defaultdict(set)
-        # Lines share most of their words, so the distinct ones are far less to search. `in` is quicker on str.
-        words = b" ".join(set(whole.split())).decode()
-        for anchor in [anchor for anchor, own in self._words if own[0] in words and all(map(words.__contains__, own))]:
-            position = 0
-            while (position := whole.find(anchor, position)) >= 0:
-                index = bisect_right(ends, position)
-                found[index].update(self._keys[anchor])
-                position = ends[index]
+        for anchor, start, _ in self._automaton.find_matches_as_indexes(b"\n" + b"\n".join(shapes), overlapping=True):
+            found[bisect_right(starts, start) - 1].update(self._keys[anchor])
         return dict.fromkeys(shapes, ()) | {shapes[index]: tuple(sorted(keys)) for index, keys in found.items()}
 
 

@@ -23,22 +23,19 @@ _END_OF_JSON = regex(
 _END_OF_TEXT = regex(rf"""{_AFTER_BODY} | \n(?!{ROW_PREFIX}<) | (?:\\++n)?(?:",|[ ]\{{\\*+")""", re.VERBOSE)
 _FIRST_QUOTE = regex(r'(\\*+)"')
 
+_PROGRAM = r'(?:[^\s="]++(?: \S*artisan\S*+ (?P<artisan>[^\s"]++))?+(?=[ "]))?+'
 _COMMANDS = [
-    regex(
-        rf"""{lead_in}[ ]\\*+"
-             (?:[^\s="]++(?:[ ]\S*artisan\S*+[ ](?P<artisan>[^\s"]++))?+(?=[ "]))?+[ ]?  # the program stays
-             (?P<arguments>.*?)(?=\\*+"[ ](?:failed|exceeded|does[ ]not|is[ ])|$)""",
-        re.VERBOSE | re.MULTILINE,
-    )
-    for lead_in in ("The[ ]command", "The[ ]process")
+    regex(rf'{lead_in} \\*+"{_PROGRAM} ?(?P<arguments>.*?)(?=\\*+" (?:failed|exceeded|does not|is )|$)', re.MULTILINE)
+    for lead_in in ("The command", "The process")
 ]
 _WORKER_COMMAND = regex(r"'?(?:queue:|horizon|schedule:)")
 
 _KEY = r"[\w.%\[\]-]{1,80}+"
 _VALUE = r"""(?:\[redacted\]|[^\s&"'`<>\\)\]]|\\++/)++"""
-_NEXT_KEY = rf"&(?<!&&)(?:amp;)?({_KEY})="
-_PARAMETERS = [regex(rf"\?({_KEY})=({_VALUE})"), regex(rf"{_NEXT_KEY}({_VALUE})")]
-_FIRST_OF_A_FORM = regex(rf"""(?<![^\s"'])({_KEY})=({_VALUE})(?={_NEXT_KEY})""")
+_AFTER_QUESTION_MARK = regex(rf"\?({_KEY})=({_VALUE})")
+_AFTER_AMPERSAND = regex(rf"&(?<!&&)(?:amp;)?({_KEY})=({_VALUE})")
+_FIRST_OF_A_FORM = regex(rf"""(?<![^\s"'])({_KEY})=({_VALUE})\Z""")
+_LONGEST_FIRST = 400
 
 
 def response_bodies(views: Views) -> Iterator[Span]:
@@ -70,10 +67,19 @@ def process_arguments(views: Views) -> Iterator[Span]:
 
 
 def query_values(views: Views) -> Iterator[Span]:
-    has_form = _PARAMETERS[1].search(views.shapes)
-    for pattern in [*_PARAMETERS, _FIRST_OF_A_FORM] if has_form else _PARAMETERS[:1]:
-        for found in pattern.finditer(views.text):
-            key, value = found[1], found[2].rstrip(".,;:")
-            is_small_number = len(value) <= 2 and value.isdigit()
-            if not (is_small_number or is_kept(key, value)):
-                yield found.start(2), found.start(2) + len(value)
+    for found in _parameters(views.text):
+        key, value = found[1], found[2].rstrip(".,;:")
+        is_small_number = len(value) <= 2 and value.isdigit()
+        if not (is_small_number or is_kept(key, value)):
+            yield found.start(2), found.start(2) + len(value)
+
+
+def _parameters(text: str) -> Iterator[re.Match[str]]:
+    """A form's body has no question mark, so its first parameter is found from its second."""
+    yield from _AFTER_QUESTION_MARK.finditer(text)
+    end = 0
+    for found in _AFTER_AMPERSAND.finditer(text):
+        if first := _FIRST_OF_A_FORM.search(text, max(end, found.start() - _LONGEST_FIRST), found.start()):
+            yield first
+        yield found
+        end = found.end()

@@ -33,8 +33,9 @@ _SHORTEST_PART = 12
 """Names of pods, hosts and supervisors have random parts too, but short ones."""
 
 _TOKEN_CHARACTERS = string.ascii_letters + "0+/_-"
-_ONLY_TOKENS = bytes(byte if chr(byte) in _TOKEN_CHARACTERS else ord(" ") for byte in range(256))
-_LONG_RUN = regex(rf"[\w+/-]{{{_SHORTEST_TOKEN},}}+", re.ASCII)
+_TOKEN_CHARACTERS_TO_X = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
+_LONG_RUN = regex(b"x" * _SHORTEST_TOKEN + b"x*+")
+"""A literal start is far quicker to find than a class of characters."""
 _WORD = regex(r"[A-Z]?[a-z]{3,}")
 _CHANGE_OF_KIND = regex(r"[a-z](?=[A-Z])|[A-Za-z](?=0)|0(?=[A-Za-z])")
 _MOST_IN_WORDS = 0.62
@@ -103,11 +104,14 @@ def phone_numbers(views: Views) -> Iterator[Span]:
 
 def random_tokens(views: Views) -> Iterator[Span]:
     """But for the ids of jobs and containers and the names of classes and programs, which their place shows."""
-    words = set(views.shapes.encode().translate(_ONLY_TOKENS).split())
-    tokens = {word.decode() for word in words if len(word) >= _SHORTEST_TOKEN and _is_token(word.decode())}
-    for run in _LONG_RUN.finditer(views.zeroed) if tokens else ():
-        if run[0] in tokens and not _is_id(views, run):
-            yield from with_wrapped_rest(views.text, run.span())
+    tokens = set(filter(_is_token, {views.shapes[start:end] for start, end in _long_runs(views.shapes)}))
+    for start, end in _long_runs(views.zeroed) if tokens else ():
+        if views.zeroed[start:end] in tokens and not _is_id(views.text, start, end):
+            yield from with_wrapped_rest(views.text, (start, end))
+
+
+def _long_runs(text: str) -> Iterator[Span]:
+    return (run.span() for run in _LONG_RUN.finditer(text.encode().translate(_TOKEN_CHARACTERS_TO_X)))
 
 
 @lru_cache(maxsize=1024)
@@ -130,11 +134,11 @@ def _is_random(word: str) -> bool:
     return changes >= len(word) / 8 and sum(map(len, _WORD.findall(word))) <= _MOST_IN_WORDS * len(word)
 
 
-def _is_id(views: Views, run: re.Match[str]) -> bool:
-    before = row_before(views.text, run.start())[-100:]
-    is_placed = _ID_FOLLOWS.search(before) or _ID_PRECEDES.match(views.text, run.end())
-    is_class = before.endswith("\\") and run[0][0].isupper()
-    return bool(is_placed or is_class or _ID_WITH_ITS_KIND.search(run[0]))
+def _is_id(text: str, start: int, end: int) -> bool:
+    before = row_before(text, start)[-100:]
+    is_placed = _ID_FOLLOWS.search(before) or _ID_PRECEDES.match(text, end)
+    is_class = before.endswith("\\") and text[start].isupper()
+    return bool(is_placed or is_class or _ID_WITH_ITS_KIND.search(text, start, end))
 
 
 def tokens_in_urls(views: Views) -> Iterator[Span]:
