@@ -17,12 +17,14 @@ class Owner(NamedTuple):
     """As in "on web1". It is set only where the evidence is from several hosts."""
     program: str = ""
     """Or the name of its log or container, where no program is known by that."""
+    replica: str = ""
+    """Which of the program's containers, pods or numbered logs, as in "shop-queue-2"."""
 
     def may_be(self, other: "Owner") -> bool:
         return all(mine == theirs or not mine or not theirs for mine, theirs in zip(self, other, strict=True))
 
     def completed_by(self, other: "Owner") -> "Owner":
-        return Owner(self.host or other.host, self.program or other.program)
+        return Owner(self.host or other.host, self.program or other.program, self.replica or other.replica)
 
 
 ANYONE = Owner()
