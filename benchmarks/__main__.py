@@ -16,6 +16,7 @@ BENCHMARKS = (
     "growth",
     "faults",
     "looks",
+    "look_cost",
 )
 
 
