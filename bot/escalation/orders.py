@@ -8,10 +8,10 @@ from sqlmodel import Session
 from bot.cases.news import Announcer
 from bot.escalation import course
 from bot.escalation.state import Incident
-from bot.escalation.tables import Snooze
 from bot.filing.times import moment
 from bot.settings.config import Defaults
 from bot.store.outbox import Task, cancel, enqueue
+from bot.store.snoozes import Snooze
 from bot.values import parse_seconds
 
 _DAY_SECONDS = 24 * 3600
@@ -99,4 +99,4 @@ def escalate(incident: Incident, name: str, settings: Defaults, now: float) -> s
         return "This has been escalated already, and nobody has taken it up yet."
     escalation.is_requested = True
     course.redraw(incident, now)
-    return f"Escalated by {name}. I am {', and '.join(doing)}."
+    return " ".join([f"Escalated by {name}.", *(f"I am {words}." for words in doing)])

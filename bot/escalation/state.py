@@ -7,12 +7,13 @@ from typing import Any
 from sqlmodel import Session, col, func, select
 
 from bot.cases.planner import owner_of
-from bot.escalation.tables import Escalation, Snooze
+from bot.escalation.tables import Escalation
 from bot.filing.assessment import Assessment
 from bot.filing.repeats import may_be_production
 from bot.filing.scope import Scope, defaults_of
 from bot.filing.times import moment
 from bot.settings.config import Config, Defaults
+from bot.store.snoozes import Snooze
 from bot.store.tables import Case, CaseState, News, NewsKind, Report, Snapshot, Ticket
 from bot.values import Owner
 

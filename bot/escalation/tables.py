@@ -28,12 +28,3 @@ class Escalation(SQLModel, table=True):
     """The variable with the routing key. It is set once a page may have gone out."""
     last_event: str | None = None
     """The last that PagerDuty accepted."""
-
-
-class Snooze(SQLModel, table=True):
-    __tablename__ = "snoozes"
-
-    case_id: str = Field(primary_key=True)
-    until: float = Field(sa_type=Double)
-    news_seen: int
-    """Later news that the incident has got worse ends the snooze."""

@@ -148,7 +148,7 @@ def test_lost_answer_from_slack_doubles_no_message(world):
 def test_escalate_does_it_all_now_and_once_even_for_what_was_taken_up(world, asker):
     report = world.report(evidence.ready_outage())
     world.press(report, "On it")
-    assert "messaging dana, and calling in the backup" in ask(world, report, "escalate", user=asker)
+    assert "messaging dana. I am calling in the backup" in ask(world, report, "escalate", user=asker)
     assert "already" in ask(world, report, "escalate")
     assert woken(world, report) == (1, 1)
     assert world.pagerduty.statuses == ["resolved", "triggered"]
