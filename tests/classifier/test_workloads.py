@@ -59,6 +59,90 @@ def test_jobs_that_finish_in_one_program_end_no_failures_in_another(form, finish
     assert answer.summary.startswith("In billing: The last 12 attempts")
 
 
+PODS = ("queue-7d9f8c6b5d-x2x4k", "queue-7d9f8c6b5d-m8q2z")
+CONTAINER = 'shop-queue-{}   shop   "php artisan queue:work"   queue   3 hours ago   Up 3 hours\n'.format
+POD = "{}   1/1   Running   0   3h\n".format
+
+
+def behind(prefix):
+    return lambda text: "".join(prefix + line for line in text.splitlines(keepends=True))
+
+
+def under(heading):
+    return lambda text: f"{heading}\n{text}"
+
+
+REPLICAS = {
+    "Compose's prefix": (CONTAINER(1) + CONTAINER(2), [behind(f"queue-{n}  | ") for n in (1, 2)]),
+    "docker logs": (CONTAINER(1) + CONTAINER(2), [under(f"$ docker logs shop-queue-{n}") for n in (1, 2)]),
+    "kubectl's prefix": ("".join(map(POD, PODS)), [behind(f"[pod/{pod}/worker] ") for pod in PODS]),
+    "kubectl logs": ("".join(map(POD, PODS)), [under(f"$ kubectl logs {pod}") for pod in PODS]),
+    "dynos": (
+        "".join(f"worker.{n}: up 2026/03/02 06:00:00 +0000 (~ 3h ago)\n" for n in (1, 2)),
+        [behind(f"app[worker.{n}]: ") for n in (1, 2)],
+    ),
+    "a log for each process": (
+        RUNNING("queue", 51) + RUNNING("queue", 52).replace("_00", "_01"),
+        [under(f"==> queue_0{n}.log <==") for n in (0, 1)],
+    ),
+}
+ONE_FAILURE = (("FAIL", START), ("DONE", LATER))
+IN_A_REPLICA = {
+    "ALL_JOBS_FAILING": rows("FAIL", 12),
+    "BACKEND_UNREACHABLE": f"[{START}] production.ERROR: Redis server went away\n",
+}
+
+
+@pytest.mark.parametrize("finished", [10, 6000], ids=["short", "thinned"])
+@pytest.mark.parametrize("verdict", IN_A_REPLICA)
+@pytest.mark.parametrize("form", REPLICAS)
+def test_a_healthy_replica_hides_no_trouble_in_another(form, verdict, finished):
+    status, (sick, well) = REPLICAS[form]
+    log = condense([sick(IN_A_REPLICA[verdict]) + well(rows("DONE", finished, LATER))])
+    answer = classify({"log": log, "status": status + EMPTY_QUEUE})
+    assert (answer.verdict, answer.pool, answer.all_clear) == (verdict, "unknown", False)
+    assert (answer.findings[0].status, answer.findings[0].count) == ("ongoing", 1)
+
+
+@pytest.mark.parametrize("form", REPLICAS)
+def test_a_replicas_own_finished_jobs_end_its_trouble(form):
+    status, (sick, well) = REPLICAS[form]
+    log = sick(rows("FAIL", 12) + rows("DONE", 3, LATER)) + well(rows("DONE", 10, LATER, job="Greet"))
+    assert classify({"log": log, "status": status + EMPTY_QUEUE}).all_clear
+
+
+def test_the_failing_replica_is_named_though_it_takes_turns_with_a_healthy_one():
+    turns = (
+        rows("FAIL", 1, at, "queue-1  | ") + rows("DONE", 1, at, "queue-2  | ")
+        for at in (START + timedelta(seconds=n) for n in range(12))
+    )
+    assert classify({"log": "".join(turns)}).summary.startswith("In queue-1: The last 12 attempts")
+
+
+def test_failures_that_are_spread_over_replicas_add_up():
+    log = rows("FAIL", 6, prefix="queue-1  | ") + rows("FAIL", 6, LATER, "queue-2  | ")
+    assert classify({"log": log}).verdict == "ALL_JOBS_FAILING"
+
+
+def test_a_replica_that_a_later_listing_lacks_is_gone():
+    old, new = REPLICAS["kubectl logs"][1]
+    log = old(rows("FAIL", 12)) + new(rows("DONE", 10, LATER))
+    assert classify({"log": log, "status": f"$ kubectl get pods\n{POD(PODS[1])}{EMPTY_QUEUE}"}).all_clear
+
+
+def test_yesterdays_log_is_no_replica():
+    log = f"==> queue-2026-03-01.log <==\n{rows('FAIL', 12)}==> queue-2026-03-02.log <==\n{rows('DONE', 3, LATER)}"
+    rotated = log.replace("-2026-03-01.log", ".log.2").replace("-2026-03-02.log", ".log.1")
+    assert [classify({"log": one}).verdict for one in (log, rotated)] == ["JOB_FAILED"] * 2
+
+
+@pytest.mark.parametrize("replicas", [50, 51])
+def test_more_replicas_in_trouble_than_are_judged_get_no_all_clear(replicas):
+    log = "".join(rows(end, 1, at, f"queue-{n}  | ") for n in range(replicas) for end, at in ONE_FAILURE)
+    status = "".join(map(CONTAINER, range(replicas)))
+    assert classify({"log": log, "status": status + EMPTY_QUEUE}).all_clear is (replicas == 50)
+
+
 def test_a_pid_in_the_journal_shows_whose_row_it_is():
     log = rows("FAIL", 12, prefix=journal(510)) + rows("DONE", 10, LATER, journal(511))
     answer = classify({"status": unit("billing", 510) + unit("mail", 511), "journal": log})

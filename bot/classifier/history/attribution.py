@@ -36,7 +36,7 @@ class Attribution:
             heading = outputs.headings.above(line)
             line.heading = heading.line.number if heading and heading.is_command else 0
             if host or heading or line.origin:
-                line.owner = Owner(host.where if host else "", outputs.writer_of(line))
+                line.owner = Owner(host.where if host else "", *outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
         clocks = {event.line for event in events if isinstance(event, Clock)}
         time_zones.supply_years(lines, last_row, shows_now=any(line.at for line in clocks))

@@ -45,7 +45,7 @@ class Hosts:
                 self._pids[self.place_of(event.line)].add((event.process, event.pid))
         self.all: list[Host] = []
         self.left_out: Line | None = None
-        """A line of a host beyond `MOST_HOSTS`."""
+        """A line of a host, or of a replica in trouble, beyond `MOST_HOSTS`."""
         places = dict.fromkeys(filter(None, map(self.place_of, [*lines, *(place.line for place in self._above.all)])))
         self._hosts = {place: self._join(place) for place in sorted(places, key=lambda one: -len(one.parts))}
         for host in self.all if len(self.all) > 1 else ():

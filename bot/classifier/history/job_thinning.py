@@ -10,7 +10,6 @@ from operator import attrgetter, itemgetter
 from bot.classifier.events.application import Row, Step
 from bot.classifier.events.places import Heading, Place
 from bot.classifier.history.job_log import Ending, JobLog, Span, Track
-from bot.classifier.history.outputs import stem
 from bot.classifier.history.record_selection import MOST_OF_A_KIND, Record
 from bot.classifier.text.condensed import Excerpt, Kind, Marker
 from bot.classifier.text.line import Source
@@ -29,7 +28,9 @@ _LATEST_STARTS = 2000
 """Shared between the job classes. By them, an excerpt of the log's end is known to be one."""
 _ORIGIN = attrgetter("origin")
 _MOST_HEADINGS = 5000
-_MOST_WRITERS = 40
+_MOST_WRITERS = 200
+_ALL_OTHERS = "further writers"
+"""Their finished jobs get no marker, which would credit them all to one."""
 _OPEN = "open run"
 
 
@@ -51,13 +52,12 @@ class JobsByWriter:
 
     def add(self, rows: list[Row], host: str = "") -> None:
         origins = set(map(_ORIGIN, rows))
-        for name in sorted(set(map(stem, origins))):
-            own = {origin for origin in origins if stem(origin) == name}
-            key = self._said, name, host
+        for origin in sorted(origins):
+            key: object = self._said, origin, host
             if key not in self._writers and len(self._writers) >= _MOST_WRITERS:
-                key = "", "", ""
+                key = _ALL_OTHERS
             writer = self._writers.get(key) or self._writers.setdefault(key, JobThinning(JobLog(self._source)))
-            writer.add(rows if own == origins else [row for row in rows if row.origin in own], self._excerpts)
+            writer.add(rows if len(origins) == 1 else [row for row in rows if row.origin == origin], self._excerpts)
 
     def row_above(self, number: int) -> Marker | None:
         return max(filter(None, (one.row_above(number) for one in self._writers.values())), default=None)
@@ -77,8 +77,8 @@ class JobsByWriter:
             one.forget(kept)
 
     def markers(self, kept: list[Record]) -> Iterator[Marker]:
-        for one in self._writers.values():
-            own = [record for record in kept if record.writer is one]
+        for key, one in self._writers.items():
+            own = [record for record in kept if record.writer is one and key != _ALL_OTHERS]
             if own and len(self._writers) > 1:
                 yield Marker(Kind.WRITER, (own[0].order[1],))
             yield from one.markers(own) if own else ()

@@ -72,11 +72,14 @@ class Jobs:
         """None for a long log, of whose finished jobs only the times are kept."""
         if any(job_log.busy for job_log in self.job_logs):
             return None
-        done: dict[Owner, int] = defaultdict(int)
+        return self._total(lambda log: sum(at + log.shift >= since for at in log.done_at))
+
+    def _total(self, count_in: Callable[[JobLog], int]) -> int:
+        """Two logs of one owner may repeat each other, so only the fuller counts."""
+        counts: dict[Owner, int] = defaultdict(int)
         for log in self.job_logs:
-            # Two logs of one owner may repeat each other.
-            done[log.owner] = max(done[log.owner], sum(at + log.shift >= since for at in log.done_at))
-        return sum(done.values())
+            counts[log.owner] = max(counts[log.owner], count_in(log))
+        return sum(counts.values())
 
     @cached_property
     def last_done(self) -> Line | None:
@@ -84,12 +87,11 @@ class Jobs:
         return max(lines, key=lambda line: line.when, default=None)
 
     def starts_between(self, job: str, first: float, last: float) -> int:
-        counts = (
-            bisect_right(track.starts, last - log.shift) - bisect_left(track.starts, first - log.shift)
-            for log in self.job_logs
-            if (track := log.tracks.get(job))
-        )
-        return max(counts, default=0)
+        def count_in(log: JobLog) -> int:
+            starts = log.tracks[job].starts if job in log.tracks else ()
+            return bisect_right(starts, last - log.shift) - bisect_left(starts, first - log.shift)
+
+        return self._total(count_in)
 
     def ran_again(self, run: Run) -> bool:
         """Whether a later run of the same job class came to its end."""

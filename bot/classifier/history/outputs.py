@@ -1,4 +1,4 @@
-"""Which program wrote a line of output, by its pid, its prefix or the heading above it."""
+"""Which program, and which of its replicas, wrote a line of output: by its pid, its prefix or the heading above it."""
 
 import re
 from collections import defaultdict
@@ -16,6 +16,8 @@ from bot.lazy_regex import regex
 _FILE_ENDING = regex(r"(?:\.(?:log|out|err|txt|\d{1,3}))++$")
 _NUMBER = regex(r"(?<=.)(?:[-_.]\d{1,3}|-[\d-]{8,10}|-[0-9a-f]{8,10}-\w{5})$")
 """Of a process, a day's log or a pod."""
+_REPLICA = regex(r".+?(?:(?<!-\d\d)[-_.@]\d{1,3}|-\w{6,10}-\w{5})(?=(?:\.(?:log|out|err|txt)\b.*)?$)(?<!\.log\.\d)")
+"""The name of a numbered container or process, or of a pod. A day's log and a rotated log are none."""
 
 
 class Outputs:
@@ -35,7 +37,7 @@ class Outputs:
         for event in told:
             if isinstance(event, Started | Exited | Status) and event.pid and event.process in self._programs:
                 self._by_pid[event.pid] = self._programs[event.process]
-        self._program_called = cache(self._find_program)
+        self._program_called, self._replica_called = cache(self._find_program), cache(self._find_replica)
         # The output of a container or unit in which a process manager logs is that of all its programs.
         self._shared = {
             self._name_shown(event.line)
@@ -43,10 +45,19 @@ class Outputs:
             if event.process and event.process.manager.daemon and event.line.at and not isinstance(event, Status)
         }
 
-    def writer_of(self, line: Line) -> str:
-        """The program, or else the name of the log or container. Empty if the line shows neither."""
-        name = self._by_pid.get(line.pid or 0) or self._name_shown(line)
-        return "" if name in self._shared else name
+    def writer_of(self, line: Line) -> tuple[str, str]:
+        """The program, or else the name of the log or container; and the replica. Each is empty if not shown."""
+        name, heading = self._by_pid.get(line.pid or 0) or self._name_shown(line), self.headings.above(line)
+        if name in self._shared:
+            return "", ""
+        return name, self._replica_called(line.origin, name) or self._replica_called(heading and heading.name, name)
+
+    def _find_replica(self, name: str | None, program: str) -> str:
+        """As the process manager calls it, if that is shown."""
+        own = [process.name for process, its_program in self._programs.items() if its_program == program]
+        if not (found := _REPLICA.match(name or "")):
+            return name if name and name in own else ""
+        return max((one for one in own if _has_word(one, found[0], at_the_end=True)), key=len, default=found[0])
 
     def _name_shown(self, line: Line) -> str:
         heading = self.headings.above(line)

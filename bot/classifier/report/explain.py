@@ -14,7 +14,7 @@ _LONGEST_QUOTE = 100
 def explanation(evidence: Evidence, groups: list[list[Cause]], other_lines: list[Line]) -> Iterator[str]:
     """`groups` are the findings, and `other_lines` those that show the pool and the queues."""
     yield "Workloads"
-    yield from (f"  {_name(workload)}" for workload in evidence.workloads)
+    yield from (f"  {_name(workload)}" for workload in (*evidence.workloads, *evidence.replicas))
     for causes in groups:
         last = causes[-1]
         where = _name(last.workload) if isinstance(last.workload, Workload) else "all the evidence"
@@ -29,7 +29,7 @@ def explanation(evidence: Evidence, groups: list[list[Cause]], other_lines: list
 def _name(workload: Workload) -> str:
     programs = [program.name for program in workload.managed_programs]
     host = workload.owner.host or (f"on {workload.machine}" if workload.machine else "")
-    return f"{workload.owner.program or ', '.join(programs) or 'the workers'} {host}".strip()
+    return f"{workload.owner.replica or workload.owner.program or ', '.join(programs) or 'the workers'} {host}".strip()
 
 
 def _told(line: Line) -> str:
@@ -39,4 +39,8 @@ def _told(line: Line) -> str:
 
 
 def _whose(owner: Owner) -> str:
-    return f"from {owner.program or 'any program'} {owner.host}".strip() if any(owner) else "shows no owner"
+    return (
+        f"from {owner.replica or owner.program or 'any program'} {owner.host}".strip()
+        if any(owner)
+        else "shows no owner"
+    )

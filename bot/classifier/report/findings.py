@@ -19,7 +19,7 @@ from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.judged import Judged
 from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.workload import Workload
-from bot.classifier.text.line import Line, told_at
+from bot.classifier.text.line import ANYONE, Line, told_at
 from bot.classifier.text.stamps import DAY, NO_TIME, iso
 from bot.classifier.verdicts import Severity, Verdict
 
@@ -95,12 +95,13 @@ def finding(evidence: Evidence, causes: list[Cause]) -> Finding:
     workload = last.workload if isinstance(last.workload, Workload) else None
     is_many = last.of_many and count >= (2 if last.verdict is Verdict.JOB_STUCK else _MANY)
     summary = last.of_many.replace("{count}", f"{count:,}", 1) if is_many else last.summary
-    is_unnamed = workload and last.program == workload.owner.program and workload.owner.program not in summary
+    owner = workload.owner if workload else ANYONE
+    name = owner.replica or (owner.program if last.program == owner.program else "")
     if len({death.process for cause in causes for death in cause.deaths}) > 1 and last.deaths:
         summary = summary.replace(last.deaths[-1].who, f"A worker of {last.program}", 1)
     history = last.workload or evidence
     summary, since = _in_proportion(summary, history, last, 1 if is_many else count)
-    summary = told_at(f"{f'in {last.program}' if is_unnamed else ''} {last.host}".strip(), summary)
+    summary = told_at(f"{'' if name in summary else f'in {name}'} {last.host}".strip(), summary)
     times = [at for cause in causes for at in (cause.when, *(death.when for death in cause.deaths)) if at != NO_TIME]
     is_placed = last.host or len(evidence.hosts.all) == 1
     return Finding(

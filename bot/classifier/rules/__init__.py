@@ -73,7 +73,7 @@ QUEUE_RULES: list[Callable[[Evidence], Iterable[Cause]]] = [
 
 
 def find_causes(evidence: Evidence) -> None:
-    for workload in evidence.workloads:
+    for workload in (*evidence.workloads, *evidence.replicas):
         _run(RULES, workload)
         for cause in workload.causes:
             _place(cause, workload)

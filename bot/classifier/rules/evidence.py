@@ -15,6 +15,7 @@ from bot.classifier.events.processes import ListedProcess, ProcessSearch
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.attribution import Attribution
 from bot.classifier.history.config import Config, Given
+from bot.classifier.history.hosts import MOST_HOSTS
 from bot.classifier.history.listing import Listing
 from bot.classifier.history.processes import Process
 from bot.classifier.history.programs import across_hosts
@@ -22,7 +23,7 @@ from bot.classifier.history.repeats import without_copies
 from bot.classifier.history.sources import read_all, unrecognised_replies
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.judged import Judged
-from bot.classifier.rules.splitting import split
+from bot.classifier.rules.splitting import replica_of, split, troubled_replicas
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity
@@ -36,6 +37,11 @@ class Evidence(Judged):
         self.hosts = attribution.hosts
         histories = attribution.histories()
         self.workloads = [workload for history in histories for workload in split(history)]
+        troubled = [(one, name, line) for one in self.workloads for name, line in troubled_replicas(one).items()]
+        self.replicas = [replica_of(workload, name) for workload, name, _ in troubled[:MOST_HOSTS]]
+        """Each is judged alone, besides its program, whose replicas may hand one job on or fail in turn."""
+        if troubled[MOST_HOSTS:]:
+            self.hosts.left_out = troubled[-1][2]
         super().__init__(
             attribution.events,
             attribution.jobs,
@@ -52,7 +58,8 @@ class Evidence(Judged):
         told: dict[object, Workload] = {}
         repeated = set()
         found = [(cause, workload) for workload in self.workloads for cause in workload.causes]
-        for cause, workload in sorted(found, key=lambda pair: _fullness(pair[0]), reverse=True):
+        found += [(cause, one) for one in self.replicas for cause in one.causes if _is_of_a_replica(cause)]
+        for cause, workload in sorted(found, key=lambda pair: _fullness(*pair), reverse=True):
             lines = [*cause.lines, *(death.line for death in cause.deaths), *(cause.aftermath or cause).lines]
             new = [line for line in lines if told.setdefault(_identity(line), workload) is workload]
             has_its_own = any(map(workload.owns, new)) or any(death.line in new for death in cause.deaths)
@@ -89,10 +96,15 @@ class Evidence(Judged):
         return max((source.arrival for source in told - listings), default=0)
 
 
-def _fullness(cause: Cause) -> tuple[bool, bool, int, int]:
+def _is_of_a_replica(cause: Cause) -> bool:
+    return any(death.process for death in cause.deaths) or any(line.owner.replica for line in cause.lines)
+
+
+def _fullness(cause: Cause, workload: Workload) -> tuple[bool, bool, bool, int, int]:
     is_an_outage = cause.verdict.severity is Severity.OUTAGE and cause.stops_work
     worst_last = (Status.OVER, Status.UNPROVED, Status.ONGOING)
-    return is_an_outage, bool(cause.deaths), len(cause.lines), worst_last.index(cause.status)
+    stops_a_replica = bool(workload.owner.replica) and cause.stops_work
+    return is_an_outage, bool(cause.deaths), stops_a_replica, len(cause.lines), worst_last.index(cause.status)
 
 
 def _identity(line: Line) -> object:

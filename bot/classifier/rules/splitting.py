@@ -1,9 +1,12 @@
 """Splits one host's history into workloads."""
 
-from bot.classifier.events.application import Error
+from dataclasses import replace
+
+from bot.classifier.events.application import Error, Step
 from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
 from bot.classifier.rules.workload import Workload
+from bot.classifier.text.line import Line, Owner
 
 _MOST_APART = 50
 """Further programs on one host are judged together."""
@@ -28,10 +31,39 @@ def split(host: History) -> list[Workload]:
     if not own or (silent and not (logs and may_be_theirs)):
         own[""] = silent
     every_name = {*own, *(program.name for program in workers)} - {""}
-    return [
-        Workload(host, name, [*programs, *bystanders], every_name - {name, *(one.name for one in programs)})
-        for name, programs in own.items()
-    ]
+    workloads = []
+    for name, programs in own.items():
+        others = every_name - {name, *(one.name for one in programs)}
+        owner = Owner(host.host.where if host.host else "", name if others else "")
+        workloads.append(Workload(host, owner, [*programs, *bystanders], others))
+    return workloads
+
+
+def troubled_replicas(workload: Workload) -> dict[str, Line]:
+    """Where a program has several replicas, those that may be in trouble, each with the last line that says so."""
+    processes = {process.name.name: process for process in workload.queue_processes}
+    writers = {job_log.owner.replica for job_log in workload.jobs.job_logs} - {""}
+    unfinished = [run.lines[-1] for run in workload.jobs.runs if run.outcome is not Step.DONE]
+    signs = [(line.owner.replica, line) for line in (*unfinished, *(one.line for one in workload.events(Error)))]
+    signs += [(name, one.deaths[-1].line) for name, one in processes.items() if one.deaths and writers]
+    last = {name: line for name, line in sorted(signs, key=lambda sign: sign[1].arrival) if name}
+    rows = (status for one in processes.values() for status in one.statuses)
+    listed = max((row.line.arrival for row in rows if row.listed and not row.is_of_a_part), default=(-1, 0))
+
+    def is_gone(name: str) -> bool:
+        return not processes[name].shown_by if name in processes else last[name].arrival < listed
+
+    is_alone = len({*writers, *last}) < 2 and len(processes) < 2
+    return {} if is_alone else {name: line for name, line in last.items() if not is_gone(name)}
+
+
+def replica_of(workload: Workload, name: str) -> Workload:
+    """The replica alone, so that no job which another finishes ends its trouble."""
+    programs = (
+        replace(one, processes=[process for process in one.processes if process.name.name == name])
+        for one in workload.programs
+    )
+    return Workload(workload, workload.owner._replace(replica=name), [one for one in programs if one.processes], set())
 
 
 def _has_prefix(host: History, logs: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""One program on one host, with the causes found so far, and which line goes with which death, run or error.
+"""One program or replica on one host, with the causes found so far, and which line goes with which death, run or error.
 
 Worker output names no process, so most of these links go by time.
 """
@@ -40,21 +40,24 @@ _ROW_TO_ENTRY = 2
 class Workload(Judged):
     """What each rule gets. It holds no job, error or process that is known to be another's."""
 
-    def __init__(self, host: History, writer: str, programs: list[Program], others: set[str]) -> None:
+    def __init__(self, host: History, owner: Owner, programs: list[Program], others: set[str]) -> None:
         """`others` are the programs and logs on the host that are judged apart from it."""
-        self.owner = Owner(host.host.where if host.host else "", writer if others else "")
+        self.owner = owner
+
+        def may_own(shown: Owner) -> bool:
+            return shown.program not in others and (not owner.replica or shown.replica in ("", owner.replica))
 
         def is_own(event: Event) -> bool:
             if isinstance(event, ProcessEvent) and event.process:
                 return event.process in own_processes
             if isinstance(event, Command):
                 return event.program not in others
-            return not isinstance(event, JobEvent | WorkerStopped | Exited) or event.line.owner.program not in others
+            return not isinstance(event, JobEvent | WorkerStopped | Exited) or may_own(event.line.owner)
 
         own_processes = {process.name for program in programs for process in program.processes}
         super().__init__(
-            list(filter(is_own, host.all_events)) if others else host.all_events,
-            host.jobs.only(lambda owner: owner.program not in others),
+            list(filter(is_own, host.all_events)) if others or owner.replica else host.all_events,
+            host.jobs.only(may_own),
             host.config.without(others),
             host.listing,
             programs,
@@ -69,8 +72,9 @@ class Workload(Judged):
         return self.host.place.machine if self.host else ""
 
     def owns(self, line: Line) -> bool:
-        """Whether the line is shown to be this workload's, and so no other has it."""
-        return any(self.owner) and all(mine in ("", shown) for mine, shown in zip(self.owner, line.owner, strict=True))
+        """Whether the line is shown to be this workload's, and so no other has it. A replica's program has it too."""
+        is_shown = all(mine in ("", shown) for mine, shown in zip(self.owner, line.owner, strict=True))
+        return is_shown and any(self.owner) and not self.owner.replica
 
     def unexplained(self) -> list[Death]:
         """Deaths of what may be a worker, for which no rule has given a cause."""
@@ -159,10 +163,9 @@ class Workload(Judged):
             return False
         if not death.process:
             return death.line.at is not None or line.source is not death.line.source or line.number <= death.line.number
-        if not death.process.name.manager.runs_containers or not line.origin[-1:].isdigit():
-            return True
+        name, replica = death.process.name, line.owner.replica
         # Compose prints `worker-1` in the prefix, and `shop-worker-1` elsewhere.
-        return death.process.name.name.endswith(line.origin)
+        return not (name.manager.runs_containers and name.is_named and replica) or replica.endswith(name.name)
 
     def job_lost_with(self, death: Death) -> Run | None:
         """The job that the worker held: it began after the worker's start, and never ended. None if several fit."""
