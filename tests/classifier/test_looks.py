@@ -120,3 +120,31 @@ def test_a_held_job_explains_a_kill_on_a_server_that_is_not_in_utc():
         r"(?m)^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?=,| \+0000)", in_berlin, output_of("looks/plain-timeout-redis")
     )
     assert classify({"look": text.replace(" +0000", " +0100")}).verdict == "JOB_TIMEOUT_THEN_DEFAULT_KILL"
+
+
+@pytest.mark.parametrize("part", [slice(30), slice(-12, None)], ids=["head", "tail"])
+def test_part_of_one_servers_output_is_not_made_up_for_by_another_server(part):
+    cut = "\n".join(output_of("looks/every-job-fails-redis").splitlines()[part])
+    other = on_another_host(output_of("looks/busy-redis"))
+    assert not classify({"web9": other, "web1": cut}).all_clear
+    assert part.start or not classify({"web1": cut, "web9": other}).all_clear
+
+
+def test_a_whole_run_makes_up_for_one_that_was_cut_short_on_the_same_server():
+    whole = output_of("looks/busy-redis")
+    assert classify({"first": whole[:600], "second": whole}).all_clear
+
+
+def test_an_old_healthy_run_sent_for_comparison_clears_nothing():
+    sources = {
+        "now": output_of("collected/stopped-seen-without-root"),
+        "this morning": later(output_of("looks/busy-mariadb"), -5),
+    }
+    assert not classify(sources).all_clear
+    assert classify({**sources, "after the fix": later(output_of("looks/busy-mariadb"), 1)}).all_clear
+
+
+def test_a_count_does_not_show_that_redis_takes_writes_again():
+    full = output_of("looks/unlisted-redis-full")
+    assert not classify({"look": full, "count": "  [redis] default ........ [0] OK"}).all_clear
+    assert classify({"look": full, "again": later(output_of("looks/busy-redis"), 2)}).all_clear

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from bot.classifier.events.event import Event, event_class
+from bot.classifier.text.stamps import from_unix
 
 
 @event_class
@@ -94,6 +95,8 @@ class LookFailed(QueueEvent):
     reason: str
     is_locked: bool = False
     """Another session has locked the table."""
+    allows_counts: bool = False
+    """The store refuses only writes, so only the collector can show that this is over."""
 
 
 @event_class
@@ -115,6 +118,11 @@ class Clock(Event):
     """The time on the clock face, on the scale of `text/stamps.py`."""
     of_app: bool = False
     """It is in the application's zone, which may not be the server's."""
+
+    @property
+    def moment(self) -> float:
+        """The time in UTC, where the zone is shown."""
+        return self.wall if self.epoch is None else from_unix(self.epoch)
 
 
 @event_class

@@ -1,22 +1,17 @@
 """Sorts the counts of every source by place and queue, and puts each queue's in order."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from bot.classifier.events.collector import CollectorStarted
 from bot.classifier.events.event import Event
 from bot.classifier.events.places import Place
 from bot.classifier.events.queues import Clock, EveryQueueCounted, LookFailed, Paused, QueueCount
-from bot.classifier.history.headings import Headings
+from bot.classifier.history.collector_runs import CollectorRuns, may_be_one
+from bot.classifier.history.look_times import LookTimes
 from bot.classifier.history.merged import History
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS, Routes, plain_name
 from bot.classifier.history.recency import RECENT
 from bot.classifier.text.line import Line
-from bot.classifier.text.stamps import from_unix
-
-E = TypeVar("E", bound=Event)
 
 _ABOUT_AS_MANY = 1.2
 """How much a queue may grow between two commands of one sitting."""
@@ -71,7 +66,7 @@ class Queue:
     def interval(self) -> float | None:
         """The seconds between those two looks, if each has its own time."""
         first, second = self.previous and self.previous.clock, self.latest.clock
-        return moment(second) - moment(first) if first and second and first is not second else None
+        return second.moment - first.moment if first and second and first is not second else None
 
     @property
     def label(self) -> str:
@@ -83,11 +78,9 @@ class Queue:
 class Site:
     """What the looks in one place show. A later look replaces an earlier one only here: staging is not production."""
 
-    def __init__(self, routes: Routes, clocks: Headings[Clock]) -> None:
+    def __init__(self, routes: Routes, clocks: LookTimes) -> None:
         self._routes, self._clocks = routes, clocks
         self.place: Place | None = None
-        self.run: Line | None = None
-        """The first line of the latest run of the collector here."""
         self.queues: dict[tuple[str | None, str | None], Queue] = {}
         self.whole_stores: dict[str | None, EveryQueueCounted] = {}
         """The connections on which a queue that is not listed is known to be empty."""
@@ -131,6 +124,7 @@ class Site:
         self.whole_stores[connection] = event
         self._forget_failures(connection)
         if event.connection:
+            self.failures.pop(connection, None)
             # The application has named its own queues, so an earlier try at one that may not exist is moot.
             self.queues = {key: queue for key, queue in self.queues.items() if queue.looks or queue.paused}
         for queue in self.queues.values():
@@ -150,8 +144,10 @@ class Site:
             queue.is_unread = queue.is_unread or event.connection in (queue.connection, None)
 
     def _forget_failures(self, connection: str | None) -> None:
-        self.failures.pop(connection, None)
-        self.failures.pop(None, None)
+        """A store that refuses writes can still be counted."""
+        self.failures = {
+            name: one for name, one in self.failures.items() if name not in (connection, None) or one.allows_counts
+        }
 
     def _queue(self, name: str | None, connection: str | None) -> Queue:
         """A name without a connection means the default connection, which may be shown only by a later line."""
@@ -168,41 +164,28 @@ class Site:
 class Looks:
     def __init__(self, history: History) -> None:
         self.routes = Routes(history)
-        self._clocks = Headings(history.events(Clock))
-        self._runs = Headings(history.events(CollectorStarted))
-        self._replaced_runs: set[Line | None] = set()
+        self.times = LookTimes(history.events(Clock))
+        self.runs = CollectorRuns(history, self.times)
         self._sites: list[Site] = []
         kinds = (EveryQueueCounted, QueueCount, LookFailed, Paused)
-        for event in self.in_order(event for kind in kinds for event in history.events(kind)):
+        for event in self.times.in_order(event for kind in kinds for event in history.events(kind)):
             if not self._pause_has_ended(history, event):
-                site = self._site_at(history.places_of_looks.above(event.line))
-                site.add(event)
-                self._note_run(site, event)
+                self._site_at(history.places_of_looks.above(event.line)).add(event)
         self.whole_stores = {name: one for site in self._sites for name, one in site.whole_stores.items()}
         self.failures = {name: one for site in self._sites for name, one in site.failures.items()}
         self.maintenance = {self._where(site): site.maintenance for site in self._sites if site.maintenance}
         """By place, as in "on web1", the word that the application is down."""
-
-    def _note_run(self, site: Site, event: Event) -> None:
-        run = self._run_of(event.line)
-        if run and run is not site.run and isinstance(event, QueueCount):
-            self._replaced_runs |= {site.run} - {None}
-            site.run = run
-
-    def _run_of(self, line: Line) -> Line | None:
-        return start.line if (start := self._runs.above(line)) else None
-
-    def current(self, events: Iterable[E]) -> list[E]:
-        """Without those from a run of the collector that a later run in the same place has replaced."""
-        return [event for event in events if self._run_of(event.line) not in self._replaced_runs]
-
-    def are_one_run(self, one: Line, other: Line) -> bool:
-        return one.source is other.source and self._run_of(one) is self._run_of(other)
+        self.queues: list[Queue] = []
+        for site in self._sites:
+            for queue in site.queues.values():
+                queue.where = self._where(site)
+                if self.routes.driver(queue.connection) not in HOLDS_NO_JOBS:
+                    self.queues.append(queue)
 
     def on_the_server(self, epoch: float, line: Line) -> float | None:
         """A Unix time on the clock of the server's logs, by the `date` that was run beside the line."""
-        for clock in self._clocks.all:
-            if clock.epoch and not clock.of_app and self.are_one_run(clock.line, line):
+        for clock in self.times.all:
+            if clock.epoch and not clock.of_app and self.runs.are_one(clock.line, line):
                 return clock.wall + epoch - clock.epoch
         return None
 
@@ -212,39 +195,11 @@ class Looks:
 
     def _site_at(self, place: Place | None) -> Site:
         """The latest site that may be this place. Output under no prompt goes on from the output before it."""
-        fitting = (
-            one for one in reversed(self._sites) if not (place and one.place and place.may_differ_from(one.place))
-        )
-        site = next(fitting, None) or Site(self.routes, self._clocks)
+        fitting = (one for one in reversed(self._sites) if may_be_one(place, one.place))
+        site = next(fitting, None) or Site(self.routes, self.times)
         site.place = place or site.place
         self._sites = [*(one for one in self._sites if one is not site), site]
         return site
-
-    @cached_property
-    def queues(self) -> list[Queue]:
-        found = []
-        for site in self._sites:
-            for queue in site.queues.values():
-                queue.where = self._where(site)
-                if self.routes.driver(queue.connection) not in HOLDS_NO_JOBS:
-                    found.append(queue)
-        return found
-
-    def clock_above(self, line: Line) -> Clock | None:
-        return self._clocks.above(line)
-
-    def in_order(self, events: Iterable[E]) -> list[E]:
-        """In the order of arrival, except that those with a time are in the order of their times."""
-        arrived = sorted(events, key=lambda event: event.line.arrival)
-        times = [self._time_of(event.line) for event in arrived]
-        by_time = iter(sorted((time, place) for place, time in enumerate(times) if time is not None))
-        return [
-            event if time is None else arrived[next(by_time)[1]] for event, time in zip(arrived, times, strict=True)
-        ]
-
-    def _time_of(self, line: Line) -> float | None:
-        clock = self.clock_above(line)
-        return line.at or (moment(clock) if clock else None)
 
     def _pause_has_ended(self, history: History, event: Event) -> bool:
         """A worker that is started after a pause was lifted prints no RESUMED, and simply finishes jobs."""
@@ -253,11 +208,6 @@ class Looks:
         is_the_only_queue = {route.queues for route in self.routes.all} == {(event.queue,)}
         own = history.jobs.only(lambda owner: owner.program in ("", event.line.owner.program))
         return is_the_only_queue and own.finished_between(event.line.at + RECENT)
-
-
-def moment(clock: Clock) -> float:
-    """A clock's time in UTC, where its zone is shown."""
-    return clock.wall if clock.epoch is None else from_unix(clock.epoch)
 
 
 def _adds_nothing(key: QueueCount, looks: list[Look]) -> bool:

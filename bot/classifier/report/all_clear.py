@@ -49,7 +49,7 @@ def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warning
         _trouble(evidence, queues, warnings)
         or _not_looked_at(evidence, queues)
         or _not_of_one_moment(evidence, queues)
-        or _not_read(evidence)
+        or _not_read(evidence, queues)
     )
     if lack:
         return Clearance(False, f"No all-clear yet: {lack}.")
@@ -125,7 +125,7 @@ def _is_open(evidence: Evidence, cause: Cause) -> bool:
 
 
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:
-    clock = queues.looks.clock_above(look)
+    clock = queues.looks.times.above(look)
     if clock and any(line.at for line in cause.lines):
         at = clock.epoch and queues.looks.on_the_server(clock.epoch, look)
         return (at or time_of(queues.evidence, clock)) >= cause.when - 1
@@ -148,7 +148,7 @@ def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part three: the status and the look both show the present. The collector takes them together."""
     if evidence.is_collected and queues.lines[-1].source.arrival >= evidence.last_telling_source:
         return None
-    clocks = [(line, queues.looks.clock_above(line)) for line in queues.lines]
+    clocks = [(line, queues.looks.times.above(line)) for line in queues.lines]
     times = [at for line, clock in clocks if (at := time_of(evidence, clock) if clock else line.at)]
     if times and (evidence.ends_at or 0) - min(times) > RECENT:
         return "the look at the queues is older than the rest"
@@ -162,8 +162,8 @@ def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     return None
 
 
-def _not_read(evidence: Evidence) -> str | None:
+def _not_read(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part four: everything that was sent was read."""
-    if evidence.collector_gaps:
-        return "the collector's output is not complete"
+    if queues.looks.runs.gaps:
+        return "the collector's output is incomplete or out of date"
     return "a line could not be read" if unread_lines(evidence) else None

@@ -19,7 +19,7 @@ def _bypassed(evidence: Evidence) -> Iterator[str]:
     queues = QueueReport(evidence)
     routes = queues.looks.routes
     # Each server has its own settings. A pasted .env counts only where no running application says otherwise.
-    settings = queues.looks.current(evidence.events(Setting))
+    settings = queues.looks.runs.current(evidence.events(Setting))
     reported = [one for one in settings if one.name == "default_connection"]
     for setting in reported or [one for one in settings if (one.name, one.scope) == ("env", "QUEUE_CONNECTION")][-1:]:
         effect = _NO_QUEUE.get(routes.driver(setting.value) or "")
@@ -31,9 +31,9 @@ def _bypassed(evidence: Evidence) -> Iterator[str]:
 
 def _stale_config(evidence: Evidence) -> Iterator[str]:
     looks = Looks(evidence)
-    settings = looks.current(evidence.events(Setting))
+    settings = looks.runs.current(evidence.events(Setting))
     for in_force in (one for one in settings if one.name == "default_connection"):
-        beside = {(one.name, one.scope): one.value for one in settings if looks.are_one_run(one.line, in_force.line)}
+        beside = {(one.name, one.scope): one.value for one in settings if looks.runs.are_one(one.line, in_force.line)}
         in_file = beside.get(("env", "QUEUE_CONNECTION"), in_force.value)
         if in_file != in_force.value and beside.get(("config_cached", None)) != "no":
             yield f".env says QUEUE_CONNECTION={in_file}, but the cached configuration sends jobs to {in_force.value}."
@@ -41,7 +41,7 @@ def _stale_config(evidence: Evidence) -> Iterator[str]:
 
 def _hazards(danger: Danger, message: str, evidence: Evidence) -> Iterator[str]:
     hazards = [hazard for hazard in evidence.events(Hazard) if hazard.danger is danger]
-    for hazard in hazards and Looks(evidence).current(hazards):
+    for hazard in hazards and Looks(evidence).runs.current(hazards):
         yield message.format(hazard.subject)
 
 
@@ -53,7 +53,7 @@ def _abandoned(evidence: Evidence) -> Iterator[str]:
 
 def _no_scheduler(evidence: Evidence) -> Iterator[str]:
     queues = QueueReport(evidence)
-    for event in queues.looks.current(evidence.events(NoScheduler)):
+    for event in queues.looks.runs.current(evidence.events(NoScheduler)):
         if not any(one.is_in_use for one in queues.flows):
             tasks = "a scheduled task" if event.tasks == 1 else f"{event.tasks} scheduled tasks"
             yield f"The app has {tasks}, and nothing on this server runs schedule:run. Scheduled jobs may not be sent."

@@ -52,7 +52,7 @@ class QueueReport:
     @property
     def looked_at(self) -> float | None:
         """The time of the oldest look that the answer rests on, of those that give their time and zone."""
-        clocks = [self.looks.clock_above(line) for line in self.lines]
+        clocks = [self.looks.times.above(line) for line in self.lines]
         return min((clock.epoch for clock in clocks if clock and clock.epoch), default=None)
 
     @cached_property

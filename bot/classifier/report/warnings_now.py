@@ -44,14 +44,14 @@ def _hazards(history: History, danger: Danger) -> list[Hazard]:
     found = [one for one in (*history.events(Hazard), *process_hazards(history)) if one.danger is danger]
     hazards = [
         hazard
-        for hazard in (found and Looks(history).current(found))
+        for hazard in (found and Looks(history).runs.current(found))
         if (is_recent(history, hazard.line) or not history.jobs.finished_after(hazard.line))
     ]
     return sorted(hazards, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
 
 
 def disk_full(history: History) -> Iterator[str]:
-    rows = Looks(history).in_order(history.events(DiskUse))
+    rows = Looks(history).times.in_order(history.events(DiskUse))
     for row in {(row.mount, row.of_inodes): row for row in rows}.values():
         if row.is_full:
             lack = "has no inodes left" if row.of_inodes else "is full"

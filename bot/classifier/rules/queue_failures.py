@@ -132,7 +132,7 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     commands = evidence.config.workers()
     if any(has_flag(one, "stop-when-empty") or has_flag(one, "once") or one.kind == "queue:listen" for one in commands):
         return
-    for turnover in Looks(evidence).current(turnovers)[-1:]:
+    for turnover in Looks(evidence).runs.current(turnovers)[-1:]:
         error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
         # Each worker that dies inside a job leaves it reserved.

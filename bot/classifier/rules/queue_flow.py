@@ -114,7 +114,7 @@ class QueueFlow:
 
     def of_this_run(self, events: list[Seen]) -> list[Seen]:
         """Those from the run that gave the latest count."""
-        return [one for one in events if self.queue.looks and self.looks.are_one_run(one.line, self.now.line)]
+        return [one for one in events if self.queue.looks and self.looks.runs.are_one(one.line, self.now.line)]
 
     @cached_property
     def traffic(self) -> Traffic | None:
@@ -128,7 +128,7 @@ class QueueFlow:
         """The job's own timeout, or else the longest of the workers that may hold it. 0 turns the alarm off."""
         if held and held.timeout is not None:
             return held.timeout
-        beside = [route for route in self.routes if held and self.looks.are_one_run(route.line, held.line)]
+        beside = [route for route in self.routes if held and self.looks.runs.are_one(route.line, held.line)]
         limits = [route.timeout for route in beside or self.routes if route.timeout is not None]
         limits = limits or [value.seconds or 0 for value in self.history.config.worker_timeouts()]
         return max(limits) if limits and all(limits) else None
@@ -312,7 +312,7 @@ class QueueFlow:
 
 def seconds_since_a_finish(history: History, looks: Looks, look: Line) -> float | None:
     """From the workers' last DONE row to a count, or else to the end of the evidence."""
-    last, clock = history.jobs.last_done, looks.clock_above(look)
+    last, clock = history.jobs.last_done, looks.times.above(look)
     if not last or last.at is None:
         return None
     if not clock:

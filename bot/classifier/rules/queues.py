@@ -65,7 +65,7 @@ def maintenance_mode(evidence: Evidence) -> Iterator[Cause]:
 
 def _shows_work_since(evidence: Evidence, looks: Looks, line: Line) -> bool:
     """A log below `artisan down` goes on from it. A log below a listing of the file may be days old."""
-    if clock := looks.clock_above(line):
+    if clock := looks.times.above(line):
         return evidence.jobs.finished_between(clock.wall - _JUST_NOW)
     return "Application is" in line.text and evidence.jobs.finished_after(line)
 
@@ -113,7 +113,9 @@ def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
 
 
 def _blocked(evidence: Evidence, one: QueueFlow) -> Blocked | None:
-    found = [it for it in one.looks.current(evidence.events(Blocked)) if it.connection in (None, one.queue.connection)]
+    found = [
+        it for it in one.looks.runs.current(evidence.events(Blocked)) if it.connection in (None, one.queue.connection)
+    ]
     return min(found, key=lambda it: list(Barrier).index(it.barrier), default=None)
 
 
@@ -151,14 +153,14 @@ def behind(one: QueueFlow) -> str:
 
 def open_alerts(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Iterator[LongWait]:
     """Horizon's alert stands until a later look shows how its queue is doing."""
-    for alert in {(one.connection, one.queue): one for one in looks.in_order(evidence.events(LongWait))}.values():
+    for alert in {(one.connection, one.queue): one for one in looks.times.in_order(evidence.events(LongWait))}.values():
         settled = [
             one.queue
             for one in found
             if one.queue.looks
             and one.flow is not Flow.UNCLEAR
             and looks.routes.may_share_jobs(one.queue.connection, alert.connection)
-            and looks.in_order([alert, one.now])[0] is alert
+            and looks.times.in_order([alert, one.now])[0] is alert
         ]
         # Without balancing, Horizon has one alert and one row for several queues.
         names = {plain_name(name) for queue in settled for name in (queue.name or "").split(",")}

@@ -101,7 +101,7 @@ def store(line: Line, match: Match) -> Events:
     if fields.get("problem") in ("locked", "slow"):
         yield LookFailed(line, name, "the count did not finish", is_locked=fields["problem"] == "locked")
     if fields.get("writable") == "no":
-        yield LookFailed(line, name, "Redis refuses writes")
+        yield LookFailed(line, name, "Redis refuses writes", allows_counts=True)
     if fields.get("rows_locked") == "yes":
         known = (("session {}", "transaction_thread"), ("open for {} s", "open_transaction_s"))
         which = ", ".join(words.format(fields[key]) for words, key in known if key in fields)
