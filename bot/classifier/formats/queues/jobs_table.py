@@ -24,23 +24,16 @@ _TABLE_LINES = 500
 _EPOCH_FROM = 10**9
 """A number this large in an age column is a time stamp."""
 
-_EXPRESSIONS = {
-    "queue": r"^queue\b",
-    "oldest": r"- ?min\((?:created|available)_at\)",
-    "ready": r"^(?:sum|count)\(.*available_at ?<",
-    "reserved": r"^count\(reserved_at\)|^(?:sum|count)\(.*reserved_at is not null",
-    "unreserved": r"^(?:sum|count)\(.*reserved_at is null",
-    "max_attempts": r"^max\(attempts\)",
-    "size": r"^count\((?:\*|id|1)?\)(?! filter)",
-}
-_HEADINGS = {
-    "queue": r"queue",
-    "oldest": r"(?:oldest|age)\w*",
-    "ready": r"ready|available",
-    "reserved": r"reserved\w*|running",
-    "max_attempts": r"max_attempts|attempts",
-    "unreserved": r"pending|waiting",
-    "size": r"count|cnt|n|c|num|total\w*|jobs|jobs?_count|size",
+_COUNT_TITLES = r"count|cnt|n|c|num|total\w*|jobs|jobs?_count|size"
+_ROLES = {
+    # A column's expression in the query, or else its heading.
+    "queue": r"queue\b.*",
+    "oldest": r".*- ?min\((?:created|available)_at\).*|(?:oldest|age)\w*",
+    "ready": r"(?:sum|count)\(.*available_at ?<.*|ready|available",
+    "reserved": r"count\(reserved_at\).*|(?:sum|count)\(.*reserved_at is not null.*|reserved\w*|running",
+    "unreserved": r"(?:sum|count)\(.*reserved_at is null.*|pending|waiting",
+    "max_attempts": r"max\(attempts\).*|(?:max_)?attempts",
+    "size": rf"count\((?:\*|id|1)?\)(?! filter).*|{_COUNT_TITLES}",
 }
 _COUNTS = {"size", "unreserved", "ready"}
 _HARMLESS_FILTER = r"reserved_at is null|available_at ?<=? ?[\w(),'%: ]+?(?= and |$)| and "
@@ -147,10 +140,7 @@ def _select_list(text: str) -> list[str]:
 
 def _role(column: str) -> str:
     """What a heading or an expression of the select list stands for."""
-    column = column.strip().lower()
-    by_expression = (role for role, shape in _EXPRESSIONS.items() if re.search(shape, column))
-    by_heading = (role for role, shape in _HEADINGS.items() if re.fullmatch(shape, column))
-    return next(by_expression, "") or next(by_heading, "")
+    return next((role for role, shape in _ROLES.items() if re.fullmatch(shape, column.strip().lower())), "")
 
 
 def _counted(table: _Table, row: Row) -> QueueCount:
@@ -171,7 +161,7 @@ def _counted(table: _Table, row: Row) -> QueueCount:
 
 def _look(line: Line, table: _Table, result: Result) -> Events:
     # A later record must not be read again as a whole result, in which the earlier queues would be empty.
-    for below in line.following(result.rows[-1].last.index - line.index if result.rows else 0):
+    for below in line.following(result.rows[-1].line.index - line.index if result.rows else 0):
         below.taken = True
     rows = _summed([_counted(table, row) for row in result.rows])
     if table.queue:
@@ -200,7 +190,7 @@ def _summed(rows: list[QueueCount]) -> list[QueueCount]:
 
 @FORMAT.reads(
     # Horizon's workload has "Processes". Where only single spaces part the words, one must be a count's title.
-    rf"(?i)^(?!.{{0,300}}processes)(?=.{{0,300}}(?:[|│,:=\t]|  |\b(?:{_HEADINGS['size']}|ready|pending|waiting)\b))"
+    rf"(?i)^(?!.{{0,300}}processes)(?=.{{0,300}}(?:[|│,:=\t]|  |\b(?:{_COUNT_TITLES}|ready|pending|waiting)\b))"
     r"[ |│\"']*+(?:[\w()*]{1,40}+[ |│\t,\"']++){0,6}?(?:queue\b.{0,300}|count(?:\(\*\))?|total)$"
     rf"|^{RECORD_START}|^ *+\[\{{\"(?:queue|count)",
     *("queue", "count", "COUNT", "total", " 1. row ", "RECORD 1 "),

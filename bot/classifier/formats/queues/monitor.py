@@ -1,12 +1,12 @@
 """`queue:monitor` as a table (Laravel 8), a list (9 and later) or JSON; `queue:pause`, `queue:clear` and `about`."""
 
-import json
 import re
+from itertools import takewhile
 
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.queues import Paused, QueueCleared, QueueCount
 from bot.classifier.formats.pattern import Events, Format, Match
-from bot.classifier.formats.queues.terminal import count, is_prompt
+from bot.classifier.formats.queues.terminal import count, is_prompt, json_fields
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import parse_duration
 from bot.lazy_regex import regex
@@ -54,7 +54,8 @@ def listed_queue(line: Line, match: Match) -> Events:
     connection = match["connection"] or (line.origin if f"[{line.origin}] " in line.text else None)
     if not connection:
         return
-    details = _details_under(line)
+    rows = takewhile(bool, (_DETAIL.match(below.message) for below in line.following(4)))
+    details = {row[1]: row[2] for row in rows if row}
     yield QueueCount(
         line,
         match["queue"].rstrip("."),
@@ -64,15 +65,6 @@ def listed_queue(line: Line, match: Match) -> Events:
         reserved=count(details.get("Reserved jobs")),
         oldest=_age(details.get("Oldest pending job", "")),
     )
-
-
-def _details_under(line: Line) -> dict[str, str]:
-    details = {}
-    for below in line.following(4):
-        if not (detail := _DETAIL.match(below.message)):
-            break
-        details[detail[1]] = detail[2]
-    return details
 
 
 def _age(text: str) -> float | None:
@@ -107,19 +99,10 @@ def json_entry(line: Line, match: Match) -> Events:
             break
         text += below.message[:300]
     for entry in text.split("},{"):
-        yield from _json_count(line, entry)
-
-
-def _json_count(line: Line, text: str) -> Events:
-    entry = re.match(r'.*?"status": ?"(?:OK|ALERT)"', text)
-    try:
-        fields = json.loads("{" + entry[0] + "}") if entry else {}
-    except (ValueError, RecursionError):
-        return
-    if fields.keys() >= {"connection", "queue", "size"}:
-        ready, size, reserved = (count(str(fields.get(key))) for key in ("pending", "size", "reserved"))
-        queue, connection = str(fields["queue"])[:200], str(fields["connection"])[:80]
-        yield QueueCount(line, queue, connection, ready=ready, size=size, reserved=reserved)
+        fields = dict(json_fields(entry))
+        if fields.keys() >= {"connection", "queue", "size"} and fields.get("status") in ("OK", "ALERT"):
+            ready, size, reserved = (count(fields.get(key)) for key in ("pending", "size", "reserved"))
+            yield QueueCount(line, fields["queue"], fields["connection"], ready=ready, size=size, reserved=reserved)
 
 
 @FORMAT.reads(
