@@ -37,7 +37,8 @@ _JOB = r"(?P<job>Closure \([^)\n]{1,200}\)|[A-Za-z_][\w\\@:-]{0,200}+)"
 _TOOK = r"(?P<took>\d[\d.,]{0,14}+ ?(?:ms|[smh])(?: \d\d?[sm]){0,2})"
 _VERBOSE = r"(?: ++(?P<id>\d{1,20}+|[\w-]{20,64}+)(?: [\w-]{1,60}+ [^\s.]\S{0,200}+)??)??"
 _MEMORY = r"[\d.]{1,9}MB ++"
-_STEP = r"(?P<step>RUNNING|DONE|FAIL|RELEASED)"
+_LAST_WORDS = ("RUNNING", "DONE", "FAIL", "RELEASED")
+_STEP = rf"(?P<step>{'|'.join(_LAST_WORDS)})"
 _ROW = rf"{_JOB}{_VERBOSE}[ .]++(?:{_TOOK} ++)?(?:{_MEMORY})?{_STEP}"
 _OLD_ROW = rf"(?:\[(?P<id>[\w-]{{0,64}}+)\] ?)?(?P<step>Processing|Processed|Failed): ++{_JOB}(?P<took>)"
 _UNITS = {
@@ -62,27 +63,7 @@ PLAIN_ROWS = (
 
 
 @FORMAT.reads(
-    rf"^ *+{_ROW}$", "RUNNING", "DONE", "FAIL", "RELEASED", samples={"App\\Jobs\\Ping ... RUNNING": Step.STARTED}
-)
-def row(line: Line, match: Match) -> Events:
-    if line.app_clock or "\\" in match["job"]:
-        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
-
-
-@FORMAT.reads(
-    rf"^ *+{_OLD_ROW}(?: |$)",
-    "Processing: ",
-    "Processed: ",
-    "Failed: ",
-    samples={"Processing: App\\Jobs\\Export": Step.STARTED},
-)
-def old_row(line: Line, match: Match) -> Events:
-    if line.app_clock or "\\" in match["job"]:
-        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "")
-
-
-@FORMAT.reads(
-    r"^ *+(\w{1,60}\\[\w\\]{1,200}+)(?: [\w-]{1,64}){0,3}?[ .]*+"
+    rf"^ *+(\w{{1,60}}\\[\w\\]{{1,200}}+)(?: (?!{_STEP}$)[\w-]{{1,64}}){{0,3}}?[ .]*+"
     r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))",
     "\\",
     samples={"  2025-03-04 10:00:00 App\\Jobs\\Export ......": Step.UNFINISHED},
@@ -101,26 +82,33 @@ def unfinished_row(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"{_MINUTE} {_ROW}$",
-    *("RUNNING", "DONE", "FAIL", "RELEASED"),
-    samples={"sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE": Step.DONE},
+    rf"(?:^ *+|{_MINUTE} ){_ROW}$",
+    *_LAST_WORDS,
+    samples={
+        "App\\Jobs\\Ping ... RUNNING": Step.STARTED,
+        "sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE": Step.DONE,
+    },
 )
 @FORMAT.reads(
-    rf"\[{_MINUTE}\] ?{_OLD_ROW}$",
+    rf"(?:^ *+|\[{_MINUTE}\] ?){_OLD_ROW}(?: |$)",
     *("Processing: ", "Processed: ", "Failed: "),
-    samples={"okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail": Step.DONE},
+    samples={
+        "Processing: App\\Jobs\\Export": Step.STARTED,
+        "okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail": Step.DONE,
+    },
 )
-def row_behind_output(line: Line, match: Match) -> Events:
-    """A job that prints without a line break pushes the worker's row along."""
-    if "\\" in match["job"]:
+def row(line: Line, match: Match) -> Events:
+    """A job that prints without a line break pushes the row along, so that its stamp is inside the message."""
+    if match["minute"]:
         line = line.stamped(find_stamp(match[0]), app_clock=True)
+    if "\\" in match["job"] or (line.app_clock and not match["minute"]):
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
 
 
 @FORMAT.reads(
     rf"^ *+(?:(?P<words>[A-Z][a-z]++(?: [A-Za-z]++){{1,9}})(?=[ \d]{{1,22}}\.\.)|{_JOB})"
     rf"(?P<between>[^\\]{{1,600}}?)(?:{_MEMORY})?(?<![A-Z]){_STEP}$",
-    *("RUNNING", "DONE", "FAIL", "RELEASED"),
+    *_LAST_WORDS,
     samples={
         "  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 4 Sek. FAIL": Step.FAILED,
         "  2025-03-04 10:00:04 App\\Jobs\\Mail ...:.._44.12ms DONE": Step.DONE,
