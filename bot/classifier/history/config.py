@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from bot.classifier.events.application import JobTimedOut
@@ -94,10 +94,9 @@ class Config:
             self._settings[setting.name].append(setting)
             self._scoped[setting.name, setting.scope].append(setting)
         self._reported = {event.job: event for event in events if isinstance(event, JobTimedOut) and event.seconds}
-        self._timeouts: dict[tuple[str | None, str | None], list[Value]] = {}
-        self._worker_timeouts: dict[str | None, list[Value]] = {}
-        self._once: dict[str | None, bool] = {}
-        self._workers: dict[str | None, list[Command]] = {}
+        # The rules ask for these at every exit and job.
+        self.workers, self.worker_timeouts = cache(self._workers), cache(self._worker_timeouts)
+        self.timeouts, self._runs_once = cache(self._timeouts), cache(self._all_have_once)
 
     def without(self, programs: set[str]) -> "Config":
         """As if those programs' commands were not shown."""
@@ -114,25 +113,16 @@ class Config:
             return self._settings.get(name, [])
         return self._scoped.get((name, scope)) or self._scoped.get((name, None), [])
 
-    def workers(self, program: str | None = None) -> list[Command]:
+    def _workers(self, program: str | None = None) -> list[Command]:
         """The worker commands that may be this program's."""
-        if program not in self._workers:
-            found = self._commands_of(program) if program else [command for command in self.commands if command.kind]
-            self._workers[program] = found
-        return self._workers[program]
-
-    def _commands_of(self, program: str) -> list[Command]:
+        if not program:
+            return [command for command in self.commands if command.kind]
         own, loose = self._by_program.get(program, []), self._by_program.get(None, [])
         if any(command.kind == "horizon" for command in own) or (not own and "horizon" in program.lower()):
             return own + [command for command in loose if command.kind != "queue:work"]
         return own or loose
 
-    def worker_timeouts(self, program: str | None = None) -> list[Value]:
-        if program not in self._worker_timeouts:
-            self._worker_timeouts[program] = self._find_worker_timeouts(program)
-        return self._worker_timeouts[program]
-
-    def _find_worker_timeouts(self, program: str | None) -> list[Value]:
+    def _worker_timeouts(self, program: str | None = None) -> list[Value]:
         commands = self.workers(program)
         values = [
             Value(seconds, command.line) for command in commands if (seconds := option(command, "timeout")) is not None
@@ -159,19 +149,17 @@ class Config:
             ]
         return only(values or _typed(self.given.job_timeout))
 
-    def timeouts(self, program: str | None, job: str | None) -> list[Value]:
+    def _timeouts(self, program: str | None, job: str | None) -> list[Value]:
         """The timeout in force. There are several only where the evidence does not show whose job it is."""
-        if (program, job) not in self._timeouts:
-            own = self.job_timeout(job)
-            self._timeouts[program, job] = [own] if own and own.value != NONE else self.worker_timeouts(program)
-        return self._timeouts[program, job]
+        own = self.job_timeout(job)
+        return [own] if own and own.value != NONE else self.worker_timeouts(program)
 
     def limits(self, program: str | None, job: str | None) -> list[int]:
         """The seconds after which the alarm goes off. A worker run with `--once` sets none."""
-        if program not in self._once:
-            commands = self.workers(program)
-            self._once[program] = bool(commands) and all(has_flag(command, "once") for command in commands)
-        return [] if self._once[program] else [value.seconds for value in self.timeouts(program, job) if value.seconds]
+        return [] if self._runs_once(program) else [one.seconds for one in self.timeouts(program, job) if one.seconds]
+
+    def _all_have_once(self, program: str | None) -> bool:
+        return {has_flag(command, "once") for command in self.workers(program)} == {True}
 
     @cached_property
     def all_timeouts(self) -> list[int]:
