@@ -61,16 +61,17 @@ def status_printed(line: Line, match: Match) -> Events:
 
 @FORMAT.reads(
     r"^\[\d{1,3}\][+-]? ++Exit (\d{1,3}) .{0,200}artisan|^ *+(?i:exit(?: code| status)?)[:=] *+(\d{1,3})$"
-    r"|^command terminated with exit code (\d{1,3})$"
+    r"|^command terminated with exit code (\d{1,3})$|^Command terminated by signal (?P<signal>9|11)$"
     r"|^make\S{0,5}: \*\*\* \[.{0,80}(?:queue|work|horizon).{0,80}\] Error (\d{1,3})$",
-    "] Error ",
-    "Exit",
-    "exit",
-    "EXIT",
-    samples={"exit=137": Exited},
+    *("Exit", "exit", "EXIT", "Command terminated", "] Error "),
+    samples={"exit=137": Exited, "Command terminated by signal 9": Exited},
 )
 def labelled_status(line: Line, match: Match) -> Events:
-    yield Exited(line, None, int(next(filter(None, match.groups()))))
+    """From a shell's job control, a script, kubectl, time or make."""
+    if match["signal"]:
+        yield Exited(line, None, signal="SIGKILL" if match["signal"] == "9" else "SIGSEGV")
+    else:
+        yield Exited(line, None, int(next(filter(None, match.groups()))))
 
 
 @FORMAT.reads(
@@ -83,27 +84,9 @@ def date(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"{PROMPT}\S{{0,40}}php\S{{0,4}} -m ?\| ?grep (?:-\w{{1,3}} )?pcntl$",
-    "pcntl",
-    samples={"$ php -m | grep pcntl\n$": Setting},
-)
-def pcntl_check(line: Line, match: Match) -> Events:
-    below = next(line.following(1), None)
-    if below and re.match(r".{0,120}?[$#](?: |$)", below.message):
-        yield Setting(line, "pcntl", "missing")
-
-
-@FORMAT.reads(
     r"Laravel Framework (\d{1,2}\.\d{1,3}\.\d{1,3})|Laravel Version[ .]++(\d{1,2}\.\d{1,3}\.\d{1,3})",
     "Laravel ",
     samples={"Laravel Framework 13.33.0": Setting},
 )
 def version(line: Line, match: Match) -> Events:
     yield Setting(line, "laravel_version", match[1] or match[2])
-
-
-@FORMAT.reads(
-    r"^Command terminated by signal (9|11)$", "Command terminated", samples={"Command terminated by signal 9": Exited}
-)
-def timed_command(line: Line, match: Match) -> Events:
-    yield Exited(line, None, signal="SIGKILL" if match[1] == "9" else "SIGSEGV")
