@@ -22,7 +22,8 @@ def unanswered_error(history: History, *faults: Fault) -> Error | None:
 
 
 def loose_errors(evidence: Evidence) -> Iterator[Cause]:
-    errors = (unanswered_error(one, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR) for one in evidence.workloads)
+    judged = (*evidence.workloads, *evidence.replicas)
+    errors = (unanswered_error(one, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR) for one in judged)
     error, failed_boot = next(filter(None, errors), None), Looks(evidence).failures.get(None)
     if not error and not failed_boot:
         return
@@ -41,7 +42,7 @@ def loose_errors(evidence: Evidence) -> Iterator[Cause]:
 
 def too_many_hosts(evidence: Evidence) -> Iterator[Cause]:
     if line := evidence.hosts.left_out:
-        summary = f"I can judge only {MOST_HOSTS} servers at a time. Report them in smaller groups."
+        summary = f"I can judge only {MOST_HOSTS} servers, or replicas in trouble, at a time. Send fewer at once."
         yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [line], status=Status.ONGOING)
 
 
