@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from typing import Any
 
 from bot.classifier.events.event import Event
 from bot.classifier.text.line import Line
@@ -27,14 +28,20 @@ class Pattern:
     regex: re.Pattern[str]
     anchors: tuple[str, ...]
     build: Builder
-    is_code: bool
-    in_entries: bool
-    errors_only: bool
-    latest_only: bool
-    shares_line: bool
-    needs_stamp: bool
-    only_if: Callable[[str], object] | None
     samples: Samples
+    is_code: bool = False
+    """It is not read where it is commented out."""
+    in_entries: bool = False
+    """It also reads entries of laravel.log, where an anchor may stand in the trace. One with no anchor is skipped."""
+    errors_only: bool = False
+    """Of those entries, it skips the ones below ERROR."""
+    latest_only: bool = False
+    """Of those entries, it may skip all but the last with an anchor."""
+    shares_line: bool = False
+    """It reads a line as well as the pattern that wins it."""
+    needs_stamp: bool = False
+    only_if: Callable[[str], object] | None = None
+    """A quick test that spares a slow expression most messages."""
 
     @cached_property
     def name(self) -> str:
@@ -64,42 +71,25 @@ class Format:
     prefixes: list[Prefix] = field(default_factory=list)
     """What this reporter puts in front of the lines that pass through it."""
     in_entries: bool = False
-    """Its patterns also read entries of laravel.log. An entry with none of such patterns' anchors is skipped."""
     shares_lines: bool = False
+    """These two set that option for all its patterns."""
     patterns: list[Pattern] = field(default_factory=list)
 
-    def reads(
-        self,
-        expression: str,
-        *anchors: str,
-        is_code: bool = False,
-        in_entries: bool = False,
-        errors_only: bool = False,
-        latest_only: bool = False,
-        shares_line: bool = False,
-        needs_stamp: bool = False,
-        only_if: Callable[[str], object] | None = None,
-        samples: Samples,
-    ) -> Callable[[Builder], Builder]:
+    def reads(self, expression: str, *anchors: str, samples: Samples, **options: Any) -> Callable[[Builder], Builder]:
         """Offers the decorated function each message that holds one of the anchors and matches the expression.
 
         The expression must take linear time: start it with `^`, a literal or a look-behind, and bound its repeats.
-        An anchor that begins with a line break must begin the message. Code is not read where it is commented out.
+        An anchor that begins with a line break must begin the message. The options are the last fields of `Pattern`.
 
         `samples` maps a text of one or more lines to what this pattern must give for it, and the tests scan each.
         That is an event's class, such as `Exited`; or a value that the event holds, such as `State.FATAL`; or None,
         if the pattern only leaves a note for the lines below.
-
-        With `in_entries`, an anchor may also stand in the trace. Of those entries, `errors_only` skips those below
-        ERROR, and `latest_only` may skip all but the last with an anchor. With `shares_line`, the pattern reads a line
-        as well as the one that wins it. `only_if` is a quick test that spares a slow expression most messages.
-        With `needs_stamp`, only a line that has a time stamp is read.
         """
 
+        options = {"in_entries": self.in_entries, "shares_line": self.shares_lines, **options}
+
         def register(build: Builder) -> Builder:
-            entries, shares = in_entries or self.in_entries, shares_line or self.shares_lines
-            options = is_code, entries, errors_only, latest_only, shares, needs_stamp, only_if
-            self.patterns.append(Pattern(regex(expression), anchors, build, *options, samples))
+            self.patterns.append(Pattern(regex(expression), anchors, build, samples, **options))
             return build
 
         return register
