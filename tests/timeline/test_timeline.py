@@ -98,7 +98,7 @@ def test_waiting_jobs_are_drawn_up_to_a_dated_look():
     shown = chart_of(sources)
     [wait] = shown.waits
     assert (wait.label, wait.end - wait.start) == ("database:invoices: 75 waiting", 240)
-    assert shown.window.start < wait.start < wait.end == shown.window.end
+    assert shown.window.start < wait.start < wait.end < shown.window.end
 
     monitor = sources.pop("x-queue-monitor.txt")
     assert chart_of(sources).waits == []

@@ -113,13 +113,10 @@ class Chart:
 
 def chart(evidence: Evidence, answer: Answer) -> Chart | None:
     """The time from the first to the last repeat of the leading finding. None if nothing in it has a date."""
-    processes = _processes(evidence, answer.program)
-    window = _window(evidence, answer)
-    if window is None:
+    if evidence.ends_at is None:
         return None
-    waits = list(_waits(evidence))
-    if waits and answer.verdict in _ABOUT_WAITING:
-        window = _widened(window, waits)
+    processes, waits = _processes(evidence, answer.program), list(_waits(evidence))
+    window = _window(evidence, answer, waits, evidence.ends_at)
     snapshots = {one.status.line.source: one.seen_at for one in evidence.processes if one.status and one.seen_at}
     workers = {one: _worker_lane(evidence, one, window, snapshots) for one in processes}
     shows_jobs = evidence.clocks_agree or not any(lane.note for lane in workers.values())
@@ -147,13 +144,6 @@ def _waits(evidence: Evidence) -> Iterator[Bar]:
                 yield Bar(Shape.WAITING, at - (look.counted.oldest or 0), at, label)
 
 
-def _widened(window: Window, waits: list[Bar]) -> Window:
-    """So that the last finished jobs are seen before the wait. Of a very long wait, only the end."""
-    first, last = min(bar.start for bar in waits), max(bar.end for bar in waits)
-    start = max(first - (last - first) * _MARGIN_SHARE, last - _LONGEST_WAIT_SHOWN)
-    return Window(min(window.start, start), max(window.end, last))
-
-
 def _duration(seconds: float) -> str:
     if seconds < 180:
         return f"{seconds:.0f} s" if seconds >= 0.5 else "under 1 s"
@@ -168,32 +158,26 @@ def _processes(evidence: Evidence, program: str | None) -> list[Process]:
     return [one for one in (leading.processes if leading else evidence.queue_processes) if one.workers]
 
 
-def _window(evidence: Evidence, answer: Answer) -> Window | None:
-    end = evidence.ends_at
-    if end is None:
-        return None
-    leading = [
-        cause
-        for cause in evidence.causes
-        if cause.verdict is answer.verdict and (cause.program == answer.program or not cause.program)
-    ]
-    stretches = sorted(filter(None, (_stretch(cause, end) for cause in leading)), key=lambda stretch: stretch.end)
-    if not stretches:
+def _window(evidence: Evidence, answer: Answer, waits: list[Bar], end: float) -> Window:
+    alike = (one for one in evidence.causes if one.verdict is answer.verdict and one.program in (answer.program, None))
+    times = [at for cause in sorted(alike, key=lambda one: one.when)[-_MOST_REPEATS:] for at in _times(cause, end)]
+    if answer.verdict in _ABOUT_WAITING:
+        times += [at for wait in waits for at in (max(wait.start, wait.end - _LONGEST_WAIT_SHOWN), wait.end)]
+    if not times:
         return Window(min(max(end - _QUIET_WINDOW_SECONDS, _first_stamp(evidence, end)), end - 1), end)
-    last = stretches[-1].end
-    first = min(one.start for one in stretches[-_MOST_REPEATS:])
+    first, last = min(times), max(times)
     margin = max((last - first) * _MARGIN_SHARE, _SHORTEST_MARGIN_SECONDS)
     return Window(first - margin / 2, max(min(last + 2 * margin, end), last + margin / 4))
 
 
-def _stretch(cause: Cause, evidence_ends: float) -> Window | None:
-    """From the first dated line of a cause to its worker's return. Of a long loop, only the end."""
+def _times(cause: Cause, evidence_ends: float) -> list[float]:
+    """Those of a cause's lines and of its worker's return. Of a long loop, only the end."""
     deaths = sorted((death for death in cause.deaths if death.line.at), key=lambda death: death.when)
     shown = deaths[-_MOST_EXITS:]
     lines = [*cause.lines, *(death.line for death in shown), *(one.respawn.line for one in shown if one.respawn)]
     times = [line.at for line in lines if line.at and (shown == deaths or line.at >= shown[0].when)]
     is_still_running = not cause.deaths and cause.verdict is Verdict.JOB_STUCK
-    return Window(min(times), evidence_ends if is_still_running else max(times)) if times else None
+    return [*times, evidence_ends] if times and is_still_running else times
 
 
 def _first_stamp(evidence: Evidence, default: float) -> float:
