@@ -42,7 +42,7 @@ def loose_errors(evidence: Evidence) -> Iterator[Cause]:
 
 def too_many_hosts(evidence: Evidence) -> Iterator[Cause]:
     if line := evidence.hosts.left_out:
-        summary = f"I can judge only {MOST_HOSTS} servers, or replicas in trouble, at a time. Send fewer at once."
+        summary = f"I can judge only {MOST_HOSTS} servers at a time, or as many troubled replicas. Send fewer."
         yield Cause(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, [line], status=Status.ONGOING)
 
 
