@@ -1,10 +1,13 @@
 """An ask fits the platform: its tools, its namespace or app, and what the workers print."""
 
+from pathlib import Path
+
 import pytest
 
 from bot import classify
 from bot.classifier import condense
 
+QUIET_KILL = (Path(__file__).parents[1] / "cases/collected/timeout-quiet/collected.txt").read_text()
 LOOPING_POD = "queue-6d4f9c7b8-x2x9k   0/1   CrashLoopBackOff   7 (40s ago)   12m"
 FATAL = "queue:queue_00   FATAL     Exited too quickly (process log may have details)"
 DESCRIBED = """\
@@ -139,3 +142,16 @@ def test_no_log_is_asked_of_a_quiet_worker():
     asked = steps(FATAL, "[program:queue]\ncommand=php /srv/shop/artisan queue:work --quiet\nautorestart=true")
     assert "storage/logs/laravel" in asked[0].command
     assert not [step for step in asked if "supervisorctl tail" in step.command]
+
+
+def test_an_old_collector_that_names_no_job_is_replaced_once():
+    ask, last_word = steps(QUIET_KILL)
+    assert ask.is_collector
+    assert "replace your saved collector" in ask.ask
+    assert "--quiet" in last_word.ask
+    assert steps(QUIET_KILL.replace("\n", "\ncollector version=4a41a39c user=forge\n", 1)) == [last_word]
+
+
+def test_a_kill_of_an_unknown_job_leaves_its_timeout_missing():
+    assert classify({"output": QUIET_KILL}).missing == ["owner", "job_timeout"]
+    assert classify({"output": QUIET_KILL}, job_timeout=10).facts.job_timeout.value == 10

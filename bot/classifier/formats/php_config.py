@@ -256,3 +256,8 @@ def timeout_listener(line: Line, match: Match) -> Events:
 def background_task(line: Line, match: Match) -> Events:
     if "queue:work" not in match.string:
         yield Setting(line, "background_task", "true")
+
+
+@FORMAT.reads(r"^collector version=(\w{1,40})", "collector version=", samples={"collector version=4a41a39c": Setting})
+def collector_version(line: Line, match: Match) -> Events:
+    yield Setting(line, "collector_version", match[1])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.classifier.answer import Confidence, Pool
 from bot.classifier.events.application import AttemptsUsedUp, Error, JobTimedOut, StrayError
+from bot.classifier.events.collector import CollectorStarted
 from bot.classifier.events.processes import ListedProcess, ManagerSeen, ManagerUnreachable, MemoryKill, ProcessSearch
 from bot.classifier.events.queues import QueueCount
 from bot.classifier.events.remarks import Sign
@@ -88,6 +89,17 @@ class Asks:
             cites_an_error = any(error.line in lead.lines for error in evidence.events(Error))
             return not lead.jobless and not cites_an_error and lead.verdict is not Verdict.CRASH
         return evidence.verdict_of(lead.deaths[-1]) is lead.verdict and not evidence.fatal_error_before(lead.deaths[-1])
+
+    @property
+    def hides_its_job(self) -> bool:
+        """Whether workers that log no job have died."""
+        return bool(self.lead.deaths) and not self.lead.job and not self.evidence.jobs.is_shown and self.is_quiet
+
+    @property
+    def needs_a_newer_collector(self) -> bool:
+        """That of 0.2.0 prints no version, and names no job that a worker holds. It is asked for once."""
+        has_run_once = len(self.evidence.events(CollectorStarted)) == 1
+        return self.hides_its_job and has_run_once and not self.evidence.config.settings("collector_version")
 
     def _about_a_recent_start(self) -> Iterator[Ask]:
         """`systemctl status` shows only the lines of the present run, so a loop looks like a healthy start."""

@@ -7,10 +7,11 @@ from bot.classifier.history.config import Value, ends_at_limit, only
 from bot.classifier.history.programs import Role
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.verdicts import Verdict
+from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 from bot.values import NONE
 
 _SAME_EXIT = {"exit status 137": "terminated by SIGKILL", "exit status 139": "terminated by SIGSEGV"}
+_MAY_BE_ONE_JOBS = (*JOB_TIMEOUTS, Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT, Verdict.JOB_STUCK)
 _MAY_HAVE_RUN = ("spawn error", "abnormal termination")
 """supervisorctl gives these for a worker that exits at once, too."""
 
@@ -18,12 +19,9 @@ _MAY_HAVE_RUN = ("spawn error", "abnormal termination")
 def facts(evidence: Evidence, lead: Cause) -> Facts:
     config, given = (lead.workload or evidence).config, evidence.config.given
     program = lead.program or evidence.only_program
-    job_timeout = config.job_timeout(lead.job) or (Value(NONE, lead.lines[-1]) if lead.jobless else None)
-    if not job_timeout and not given.job_timeout and not lead.job and _is_whole(evidence):
-        job_timeout = Value(NONE, evidence.events(CollectorEnded)[-1].line)
     return Facts(
         owner=_fact(None, given.owner),
-        job_timeout=_fact(job_timeout, given.job_timeout),
+        job_timeout=_fact(_job_timeout(evidence, config.job_timeout(lead.job), lead), given.job_timeout),
         worker_timeout=_fact(_worker_timeout(evidence, config.worker_timeouts(program), lead), given.worker_timeout),
         retry_after=_fact(config.retry_after(program), given.retry_after),
         last_exit=_last_exit(evidence, lead),
@@ -34,6 +32,19 @@ def _fact(value: Value | None, typed: int | str | None) -> Fact | None:
     if value is None or value.line is None:
         return None if typed is None else Fact(typed, TYPED)
     return Fact(value.value, value.line.source.name, None if typed == value.value else typed, value.fallback)
+
+
+def _job_timeout(evidence: Evidence, shown: Value | None, lead: Cause) -> Value | None:
+    if lead.jobless:
+        return shown or Value(NONE, lead.lines[-1])
+    if lead.job or not evidence.is_collected:
+        return shown
+    if lead.verdict in _MAY_BE_ONE_JOBS:
+        # The collector lists the jobs that it came across, and none of them need be this one.
+        return None
+    if shown or evidence.config.given.job_timeout or not _is_whole(evidence):
+        return shown
+    return Value(NONE, evidence.events(CollectorEnded)[-1].line)
 
 
 def _worker_timeout(evidence: Evidence, timeouts: list[Value], lead: Cause) -> Value | None:

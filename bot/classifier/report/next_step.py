@@ -35,7 +35,7 @@ def next_step(
     pool_is_settled = all_clear or state.pool in (Pool.DOWN, Pool.DEGRADED)
     has_a_cause = lead.confidence is not Confidence.UNKNOWN
     is_harmless = all_clear and has_a_cause and lead.verdict.severity > Severity.WORK_AT_RISK
-    can_collect = not evidence.is_collected and asks.platform not in _NO_SHELL
+    can_collect = (not evidence.is_collected or asks.needs_a_newer_collector) and asks.platform not in _NO_SHELL
     with_a_command = {run.line.source for run in evidence.events(CommandRun)}
     empty_replies = {reply.line.source for reply in evidence.events(NoOutput)} - with_a_command
     if is_harmless and idle:
@@ -66,13 +66,14 @@ def next_step(
 
 
 def _collector(asks: Asks, question: str) -> NextStep:
+    run = "replace your saved collector, which is an old one. Run" if asks.needs_a_newer_collector else "run"
     if shell := asks.commands.shell:
-        ask = f"To show {question}, run the collector in the container and send its output."
+        ask = f"To show {question}, {run} the collector in the container and send its output."
         return NextStep(ask, f"{COLLECTOR} | {shell}", is_collector=True)
     place = "a running container of the app" if asks.in_containers else "the app's folder"
     if asks.platform == SHARED_HOST:
         place += ", in the hosting panel's terminal,"
-    ask = f"To show {question}, run the collector (sh collector.sh) in {place} and send its output."
+    ask = f"To show {question}, {run} the collector (sh collector.sh) in {place} and send its output."
     return NextStep(ask, f"{COLLECTOR} > collector.sh", is_collector=True)
 
 
@@ -97,7 +98,7 @@ def _last_word(asks: Asks) -> str:
         return f"To show that it is over, send fresh output taken {state.look_again}."
     if evidence.collector_gaps:
         return shorten(evidence.collector_gaps[-1], _LONGEST_GAP)
-    if lead.deaths and not lead.job and not evidence.jobs.is_shown and asks.is_quiet:
+    if asks.hides_its_job:
         return "The workers run with --quiet, so no log names the job. Remove it, and send the next exit."
     if lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
         return "No log names the sender. Ask who deployed or killed processes at that time."
