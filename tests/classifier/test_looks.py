@@ -148,3 +148,20 @@ def test_a_count_does_not_show_that_redis_takes_writes_again():
     full = output_of("looks/unlisted-redis-full")
     assert not classify({"look": full, "count": "  [redis] default ........ [0] OK"}).all_clear
     assert classify({"look": full, "again": later(output_of("looks/busy-redis"), 2)}).all_clear
+
+
+def rows_at(stamp):
+    return f"  {stamp} App\\Jobs\\Sync ... RUNNING\n  {stamp} App\\Jobs\\Sync ... 9.00ms DONE\n"
+
+
+def test_a_run_from_days_before_the_log_is_no_all_clear():
+    run = output_of("looks/busy-redis")
+    assert classify({"log": rows_at("2026-12-31 19:03:40"), "run": run}).all_clear
+    assert not classify({"log": rows_at("2027-01-09 10:00:00"), "run": run}).all_clear
+
+
+def test_the_done_rows_of_released_jobs_are_no_finish():
+    run = output_of("looks/busy-redis").replace("worker.log\n(none)\n", "worker.log\n" + rows_at("2026-12-31 19:03:42"))
+    run = run.replace("left=12 finished=12", "left=0 finished=0")
+    assert not classify({"run": run}).idle
+    assert classify({"run": run.replace("released=0", "released=3")}).idle

@@ -17,6 +17,7 @@ from bot.classifier.rules.queue_failures import failing_job
 from bot.classifier.rules.queue_flow import Flow, QueueFlow, seconds_since_a_finish, time_of
 from bot.classifier.rules.queues import is_in_use, listed
 from bot.classifier.text.line import Line
+from bot.classifier.text.stamps import DAY
 from bot.classifier.verdicts import Files, Severity, Verdict
 
 _A_FEW_FAILURES = 4
@@ -65,8 +66,12 @@ def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warning
 
 
 def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
+    if any(one.flow is Flow.MOVING for one in queues.flows):
+        return True
+    # A released job prints DONE too.
+    were_released = any(one.traffic and one.traffic.released for one in queues.flows)
     silence = seconds_since_a_finish(evidence, queues.looks, queues.lines[-1])
-    return any(one.flow is Flow.MOVING for one in queues.flows) or (silence is not None and abs(silence) <= RECENT)
+    return not were_released and silence is not None and abs(silence) <= RECENT
 
 
 def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarning]) -> str | None:
@@ -78,7 +83,7 @@ def _trouble(evidence: Evidence, queues: QueueReport, warnings: list[ConfigWarni
     ]
     if not all(_is_answered(cause, queues) for cause in causes) or _strikes_again(causes):
         return "this may not be over"
-    if job := failing_job(evidence):
+    if job := next(filter(None, map(failing_job, (*evidence.workloads, *evidence.replicas))), None):
         return f"{job} keeps failing"
     # Failures empty a queue too. Without worker output, one may be the tail of a log in which every job fails.
     failures = sum(one.verdict.severity is Severity.JOB_ERROR for one in causes)
@@ -146,12 +151,14 @@ def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
 
 def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part three: the status and the look both show the present. The collector takes them together."""
-    if evidence.is_collected and queues.lines[-1].source.arrival >= evidence.last_telling_source:
-        return None
+    is_collected = evidence.is_collected and queues.lines[-1].source.arrival >= evidence.last_telling_source
     clocks = [(line, queues.looks.times.above(line)) for line in queues.lines]
     times = [at for line, clock in clocks if (at := time_of(evidence, clock) if clock else line.at)]
-    if times and (evidence.ends_at or 0) - min(times) > RECENT:
+    # What was sent before a run of the collector is older, unless no time zone explains its stamps.
+    if times and (evidence.ends_at or 0) - min(times) > (DAY if is_collected else RECENT):
         return "the look at the queues is older than the rest"
+    if is_collected:
+        return None
     seen = [process.seen_at for process in evidence.queue_processes if process.status and process.seen_at]
     if times and seen and not evidence.listing.workers and max(times) - max(seen) > RECENT:
         return "the status is older than the look at the queues"

@@ -9,6 +9,7 @@ from bot.classifier.events.application import Error, Fault, Step
 from bot.classifier.events.watch import Traffic, Turnover
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.job_log import Run
+from bot.classifier.history.merged import History
 from bot.classifier.history.processes import LOOP_LENGTH
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
@@ -75,17 +76,17 @@ def _commonest(errors: list[Error]) -> Error | None:
     )
 
 
-def failing_job(evidence: Evidence) -> str | None:
+def failing_job(history: History) -> str | None:
     """A job whose last ten attempts all failed, which the finishes of other jobs can hide."""
     starts: dict[str, list[float]] = defaultdict(list)
-    for run in evidence.jobs.failed:
-        if run.start and run.start.at and is_recent(evidence, run.lines[-1]):
+    for run in history.jobs.failed:
+        if run.start and run.start.at and is_recent(history, run.lines[-1]):
             starts[run.job].append(run.start.when)
     for job, failed in starts.items():
         since = sorted(failed)[-MANY_ATTEMPTS:][0]
         failures = sum(start >= since for start in failed)
-        held = sum(run.job == job for run in evidence.jobs.open.between(since, inf))
-        if failures >= MANY_ATTEMPTS and evidence.jobs.starts_between(job, since, inf) <= failures + held:
+        held = sum(run.job == job for run in history.jobs.open.between(since, inf))
+        if failures >= MANY_ATTEMPTS and history.jobs.starts_between(job, since, inf) <= failures + held:
             return job
     return None
 
