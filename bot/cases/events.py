@@ -86,11 +86,13 @@ def outlasts_withdrawal(before: Assessment, now: Assessment, arrivals: Arrivals)
     return was_withdrawn and (is_trouble or shows_outage_afresh(now, arrivals))
 
 
-def report_event(ticket: Ticket, assessment: Assessment, now: float) -> TicketEvent:
+def report_event(ticket: Ticket, assessment: Assessment, now: float, *, is_snoozed: bool) -> TicketEvent:
     """What one more report of its incident is to a ticket."""
     answer = assessment.answer
     if has_ongoing_outage(answer):
-        is_back = ticket.state is TicketState.RECOVERED or now - ticket.reported_at > _QUIET_SECONDS
+        is_back = ticket.state is TicketState.RECOVERED or (
+            now - ticket.reported_at > _QUIET_SECONDS and not is_snoozed
+        )
         is_worse = answer.pool in OUT_OF_WORKERS and answer.pool.severity > ticket.pool.severity
         turns_out_to_be_production = assessment.scope.environment == PRODUCTION and not ticket.environment
         if is_back or is_worse or turns_out_to_be_production:

@@ -15,6 +15,7 @@ from bot.cases.steps import unfinished_steps
 from bot.cases.ticket_work import TicketWork
 from bot.filing.repeats import incident_of
 from bot.filing.rules import Status
+from bot.store.snoozes import is_snoozed
 from bot.store.tables import Action, Case, CaseState, NewsKind, Snapshot, Ticket
 
 _BRINGS_NEWS = frozenset({Action.CREATE, Action.CHECK, Action.UPDATE})
@@ -188,7 +189,8 @@ class StateWriter:
             self._open(context, target, found or (left if left and not left.state.is_live else None))
 
     def _report(self, ticket: Ticket, context: EventContext) -> None:
-        event = events.report_event(ticket, context.assessment, self.now)
+        is_quiet_on_purpose = is_snoozed(self.session, ticket.id, self.now)
+        event = events.report_event(ticket, context.assessment, self.now, is_snoozed=is_quiet_on_purpose)
         added = planner.count_reports(self.session, ticket, context.case, self.now)
         if event is TicketEvent.RECOVERY:
             lasted = context.time_since(ticket.out_since, ticket.out_at)

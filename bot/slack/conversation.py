@@ -32,7 +32,11 @@ _NO_INCIDENT = "No incident is open in this channel."
 _NOT_MY_THREAD = "This thread has no incident of mine, so I resolved nothing. Say it in the incident's own thread."
 _MOVED_ON = "The open incident's thread has moved on to other trouble. Use its ticket in the tracker."
 _SEVERAL = "{} incidents are open here. Say it in the thread of one: /queue-triage status lists them."
-_WITH_NO_INCIDENT = {Question.THANKS: "You are welcome.", Question.CATCH_UP: _NO_INCIDENT}
+_WITH_NO_INCIDENT = {
+    Question.THANKS: "You are welcome.",
+    Question.CATCH_UP: _NO_INCIDENT,
+    Question.BEFORE: f"{_NO_INCIDENT} /queue-triage report 30 lists the earlier ones.",
+}
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Conversation:
     def outside_a_case(self) -> bool:
         """For words with no evidence. False if they are a report, and so start a case."""
         heard, said = self.heard, self.heard.said
-        if heard.word == "help":
+        if heard.word in {"help", "hello", "hi"}:
             return self._tell(HELP)
         if heard.word in _LISTS:
             if not heard.is_second_copy:

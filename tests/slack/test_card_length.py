@@ -32,7 +32,9 @@ def test_the_longest_card_is_short_and_has_whole_sentences(case):
     own_lines = [line for line in text.splitlines() if line.split(":")[0] not in case.sources and line not in commands]
     assert answer.summary in text
     rest = " ".join(own_lines)
-    for never_cut in (answer.summary, *(warning.message for warning in answer.warnings)):
+    ask = answer.next_step.ask if answer.next_step else ""
+    # These may quote the start of a long error.
+    for never_cut in (answer.summary, ask.partition("…")[0] + "…", *(warning.message for warning in answer.warnings)):
         rest = rest.replace(never_cut, "")
     assert len(rest.split()) <= 90
     assert "…" not in rest
