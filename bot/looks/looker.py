@@ -10,9 +10,6 @@ from dataclasses import asdict, dataclass
 
 from sqlmodel import Session, col, delete
 
-from bot.filing.evidence import Piece
-from bot.filing.statement import Statement
-from bot.filing.triage import triage
 from bot.filing.wording import light_of
 from bot.logs import log
 from bot.looks.asking import give_to_waiting, stop_waiting, waiting_for
@@ -53,9 +50,8 @@ class Looker:
 
     def _hand_over(self, work: Work, app: App, look: Look) -> None:
         servers, memory = [Server(**result) for result in look.results], Memory(**look.memory)
-        pieces = [Piece(server.name, None if server.problem else server.text) for server in servers]
-        assessment = triage(pieces, [Statement(app=app.app, environment=app.environment)], self.config)
-        sight = Sight(app, servers, look.started_at, look.ended_at, assessment)
+        sight = Sight(app, servers, look.started_at, look.ended_at, self.config)
+        assessment = sight.assessment
         may_be_news = bool(app.look_seconds and not look.light)
         channels = [one for one in app.channels if may_be_news and not self.outlet.is_shared(one)]
         if may_be_news and not channels:

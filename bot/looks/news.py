@@ -1,7 +1,7 @@
 """Tells people what the schedule finds in a look: an outage, its end, a new finding, or a silent server."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from sqlmodel import Session, col, or_, select
@@ -50,9 +50,9 @@ class News:
                 give_look(self.session, case, sight, self.now)
         # A case would file the unconfirmed outage too, so new findings wait for the next look.
         if not memory.awaits_confirmation:
-            is_new = memory.count_findings(sight, self.now)
-            if is_new and not (asked or is_confirmed) and sight.state in {WELL, ""}:
-                self._tell_of_finding()
+            new = memory.count_findings(sight, self.now)
+            if new and not (asked or is_confirmed) and sight.state in {WELL, ""}:
+                replace(self, sight=sight.led_by(new))._tell_of_finding()
 
     def _is_thought_over(self, case_id: str | None) -> bool:
         """Whether people resolved the case, or pasted a recovery, before this look began."""

@@ -2,18 +2,24 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import takewhile
 
 from bot.cases.events import is_working
 from bot.classifier.answer import Answer, Finding
 from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.verdicts import Severity, Verdict
 from bot.filing.assessment import Assessment
+from bot.filing.evidence import Piece
 from bot.filing.repeats import incident_of
 from bot.filing.rules import has_ongoing_outage
+from bot.filing.statement import Statement
+from bot.filing.triage import triage
+from bot.lazy_regex import regex
 from bot.looks.taking import Server
-from bot.settings.config import App
+from bot.settings.config import App, Config
 
 WELL = "well"
 _SILENCES_TO_TELL = 2
@@ -22,6 +28,7 @@ _LASTING = "lasting"
 _CONDITIONS = frozenset({Verdict.QUEUE_BACKLOG, Verdict.JOB_STUCK, Verdict.BACKEND_UNREACHABLE})
 # The first look at a server finds all that its logs hold. Only this much of it is news.
 _RECENT = timedelta(hours=1)
+_STAMPED_LINE = regex(r"(?m)^[ \[]*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d).*")
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,20 @@ class Sight:
     servers: Sequence[Server]
     started_at: float
     ended_at: float
-    assessment: Assessment
+    config: Config
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        pieces = [Piece(server.name, None if server.problem else server.text) for server in self.servers]
+        return triage(pieces, [Statement(app=self.app.app, environment=self.app.environment)], self.config)
+
+    def led_by(self, new: Sequence[Finding]) -> "Sight":
+        """The look without old news. Last week's kill is still in the log, and would outrank today's backlog."""
+        old = takewhile(lambda finding: finding not in new, self.assessment.answer.findings)
+        until = max((mark for mark in map(_mark, old) if mark != _LASTING), default=None)
+        if not until:
+            return self
+        return replace(self, servers=[replace(one, text=_after(until, one.text)) for one in self.servers])
 
     @property
     def is_whole(self) -> bool:
@@ -77,24 +97,24 @@ class Memory:
             self.told = ""
         return was_waiting and self.awaits_confirmation
 
-    def count_findings(self, sight: Sight, now: float) -> bool:
-        """Whether a finding of rank 2 or 3 is new."""
+    def count_findings(self, sight: Sight, now: float) -> list[Finding]:
+        """The findings of rank 2 or 3 that are new."""
         answer, before = sight.assessment.answer, dict(self.findings)
         since = _RECENT + timedelta(seconds=now - (self.judged_at or now))
         self.judged_at = now
         if sight.is_whole:
             self.findings = {key: at for key, at in before.items() if at != _LASTING}
-        has_news = False
+        new = []
         for finding in sorted(_of_rank_2_or_3(answer), key=_mark):
             key, mark = digest(finding.verdict, finding.host, finding.program, finding.job), _mark(finding)
-            if mark == _LASTING:
-                has_news |= before.get(key) != _LASTING
-            elif before.get(key) != _LASTING:
-                # An old kill can get another verdict once the lines around it have left the log.
-                is_unseen = mark > before.get(key, "") and mark not in before.values()
-                has_news |= is_unseen and _is_within(mark, answer.ends_at, since)
+            # An old kill can get another verdict once the lines around it have left the log.
+            is_unseen = mark > before.get(key, "") and mark not in before.values()
+            if before.get(key) != _LASTING and (
+                mark == _LASTING or (is_unseen and _is_within(mark, answer.ends_at, since))
+            ):
+                new.append(finding)
             self.findings[key] = max(mark, self.findings.get(key, ""))
-        return has_news
+        return new
 
     def note_answer(self, server: str, *, has_answered: bool) -> bool:
         """Whether to say that the server has gone silent, or that it is back."""
@@ -123,3 +143,8 @@ def _mark(finding: Finding) -> str:
 
 def _is_within(at: str, end: str | None, span: timedelta) -> bool:
     return not end or datetime.fromisoformat(end) - datetime.fromisoformat(at) <= span
+
+
+def _after(until: str, text: str) -> str:
+    """The log lines that are stamped up to then are left empty, so that the others keep their numbers."""
+    return _STAMPED_LINE.sub(lambda line: line[0] if line[1] > until else "", text)

@@ -25,14 +25,15 @@ def deploy(at):
     return restart(at, "INFO stopped: mail-worker_00 (exit status 0)")
 
 
-def collected(now, state=RUNNING, log=(), extra=""):
+def collected(now, state=RUNNING, log=(), extra="", backlog=0):
     is_running = state == RUNNING
-    ready = 0 if is_running else 14
+    ready = backlog if is_running else 14
+    waited = 900 if backlog else 0 if is_running else 60
     queues = [
         f"app laravel=12.67.0 name=shop env=production timezone=UTC utc_offset=0 default=database now={int(at)}\n"
         "connection name=database driver=database queue=default retry_after=90 used=yes\n"
         f"queue database:default ready={ready} delayed=0 reserved=0 oldest_ready_s={age} max_attempts=0"
-        for at, age in ((now - 20, 0 if is_running else 40), (now, 0 if is_running else 60))
+        for at, age in ((now - 20, max(waited - 20, 0)), (now, waited))
     ]
     done = [
         f"  {stamp(now - 9)} App\\Jobs\\SendReceipt ........ RUNNING",

@@ -78,6 +78,15 @@ def test_a_kill_is_counted_once(world, web1):
     assert "Seen 2 times" in world.overview("report")
 
 
+def test_a_kill_that_is_still_in_the_log_hides_no_new_backlog(world, web1):
+    log = restart(world.database.now() + 5)
+    later(world, web1, 10, log=log)
+    later(world, web1, 15, log=log, backlog=500)
+    kill, backlog = roots(world)
+    assert "QUEUE_BACKLOG" in world.card(backlog).text
+    assert "SIGNAL_DEATH" in world.card(kill).text
+
+
 def test_an_old_kill_is_no_news(inline, web1):
     world = inline(toml=section(web1, look_every="5m"))
     world.start_recurring_work()
