@@ -35,7 +35,9 @@ def test_twenty_reports_at_once_give_one_ticket(database_url, serve):
 
     [issue] = world.issues
     [tally] = issue.comments
-    assert "20 reports" in tally
+    # The comment's last edit may wait a minute.
+    assert "reports so far" in tally
+    assert "20 reports" in world.overview()
     assert all(issue.url in world.card(one).text for one in reports)
 
 
