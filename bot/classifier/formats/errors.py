@@ -85,19 +85,6 @@ def attempts_used_up(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"Queue\\{{1,4}}(Timeout|MaxAttempts)ExceededException{NOT_IN_CODE}",
-    "ExceededException",
-    is_code=True,
-    samples={"Illuminate\\Queue\\MaxAttemptsExceededException": AttemptsUsedUp},
-)
-def bare_exception(line: Line, match: Match) -> Events:
-    """The class alone, as in a narrow table; unless its message follows."""
-    if not any(re.search("timed out|too many times", below.message) for below in line.following(2)):
-        kind = JobTimedOut if match[1] == "Timeout" else AttemptsUsedUp
-        yield kind(dated(line), job_named(line.message))
-
-
-@FORMAT.reads(
     r"Allowed memory size of (\d{1,15})? ?bytes exhausted",
     "Allowed memory",
     samples={"Allowed memory size of 134217728 bytes exhausted (tried to allocate 1126400 bytes)": Fault.PHP_MEMORY},
@@ -129,15 +116,22 @@ def process_clock(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf'ProcessTimedOutException{NOT_IN_CODE}|queue:work.{{0,400}}" exceeded the',
-    "ProcessTimedOut",
-    '" exceeded the',
+    rf"(?:Queue\\{{1,4}}(Timeout|MaxAttempts)Exceeded|ProcessTimedOut)Exception{NOT_IN_CODE}"
+    r'|queue:work.{0,400}" exceeded the',
+    *("ExceededException", "ProcessTimedOut", '" exceeded the'),
     is_code=True,
-    samples={"   Symfony\\Component\\Process\\Exception\\ProcessTimedOutException": Fault.PROCESS_CLOCK},
+    samples={
+        "Illuminate\\Queue\\MaxAttemptsExceededException": AttemptsUsedUp,
+        "   Symfony\\Component\\Process\\Exception\\ProcessTimedOutException": Fault.PROCESS_CLOCK,
+    },
 )
-def process_clock_without_its_message(line: Line, match: Match) -> Events:
-    if not any("timeout of" in "".join(below.rejoined) + below.message for below in line.following(2)):
-        yield error(line, Fault.PROCESS_CLOCK)
+def cut_short(line: Line, match: Match) -> Events:
+    """The class or the start of one of the errors above, as in a narrow table; unless its message follows."""
+    below = " ".join(text for other in line.following(2) for text in (other.message, *other.rejoined))
+    if re.search("timed out|too many times" if match[1] else "timeout of", below):
+        return
+    kind = JobTimedOut if match[1] == "Timeout" else AttemptsUsedUp
+    yield kind(dated(line), job_named(line.message)) if match[1] else error(line, Fault.PROCESS_CLOCK)
 
 
 @FORMAT.reads(

@@ -1,4 +1,4 @@
-"""A PHP exception by its shape: a log entry, a bare trace, indented JSON, or the text of an error tracker.
+"""A PHP exception by its shape: a log entry, a bare trace, named fields, or the console's or a tracker's report.
 
 Its wording is tried first. If that is not known, its frames say whether it came from a job, a worker or neither.
 """
@@ -20,6 +20,7 @@ THROWN = r"\\{0,2}(?:\w{1,80}+\\{1,2}){0,12}+(?:[A-Z]\w{0,80})?(?:Exception|Erro
 """The class of an exception."""
 
 _NAMESPACED = r"(?:[A-Z]\w{0,80}+\\{1,2}){1,12}+\w{1,80}+"
+_WORDS_AND_PLACE = r".{1,2000} in \S{1,300}\.php:\d"
 _ERROR_ENTRY = (
     r'^ *+[\w-]{1,40}\.(?:ERROR|CRITICAL|ALERT|EMERGENCY): |"level_name": ?"(?:ERROR|CRITICAL|ALERT|EMERGENCY)"'
 )
@@ -29,11 +30,14 @@ _NEXT_REPORT = regex(
 )
 _OF_A_JOB_OR_COMMAND = ("Jobs/", "Jobs\\", "Queued", "/artisan", "Command.php", "queue:", "is incomplete")
 _CANNOT_BE_CAUGHT = regex(r"FatalError(?:Exception)?\b")
-_JSON_MESSAGE = r'"message": ?("(?:[^"\\]|\\.){0,4000}+")'
+_JSON_MESSAGE = r'"message": ?(?P<json>"(?:[^"\\]|\\.){0,4000}+")'
 _LONGEST_REPORT = 200
 _MOST_LINES_WITHOUT_A_FRAME = 6
 """A tracker puts tags and headings between the message and its frames."""
 _FIELDS_AROUND = 4
+_OTHER_FIELD = regex(r'[ *]*+(?:"(?:file|trace|exception)"|File|(?:Stack ?)?[Tt]race|Exception|Job)\*{0,2}:')
+_LINES_TO_THE_PLACE = 12
+"""Collision prints `at FILE:LINE` under the message, which may have several lines."""
 
 
 def read_report(line: Line, *, ended_a_command: bool = False) -> list[Event]:
@@ -101,45 +105,46 @@ def other_logged_error(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^[ \"]*+(?:Uncaught |\[object\] \()?(?:{THROWN}(?:\(code: \w{{1,9}}\)| \(\w{{1,12}}\))?: \S"
-    rf"|{_NAMESPACED}: .{{1,2000}} in \S{{1,300}}\.php:\d|exception '[\w\\]{{1,200}}' with message ')",
+    r"^[ \"]*+(?:Uncaught |\[object\] \()?"
+    rf"(?:{THROWN}(?:\(code: \w{{1,9}}\)| \(\w{{1,12}}\)|(?P<old_collision> +))?: \S"
+    rf"|{_NAMESPACED}: {_WORDS_AND_PLACE}|exception '[\w\\]{{1,200}}' with message ')"
+    rf"|^(?P<other_words>.{{1,120}}?)(?<![\w\\]){THROWN}: {_WORDS_AND_PLACE}",
     *("Exception", "Error", ".php:"),
     samples={
         "DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION,
         'TypeError: Bad weight\n  File "/app/Jobs/Ship.php", line 14, in App\\Jobs\\Ship::handle': Fault.JOB_EXCEPTION,
         "exception 'ErrorException' with message 'Bad weight' in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION,
+        "   ErrorException  : Undefined index: key\n\n  at /srv/app/config/app.php:12": Fault.FATAL_ERROR,
+        "we get this: DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION,
     },
 )
-def bare_exception(line: Line, match: Match) -> Events:
-    """As PHP turns one into text, and as failed_jobs, Horizon and Sentry show it."""
+def class_and_message(line: Line, match: Match) -> Events:
+    """As PHP turns an exception into text, and as failed_jobs, Horizon and Sentry show it."""
     is_a_label = re.fullmatch(rf"\W*+Exception: +{THROWN}", line.message[:HEAD])
-    if not is_a_label and not (line.continues and is_entry(line.continues.message)):
-        yield from read_report(line)
-
-
-@FORMAT.reads(
-    rf"^.{{1,120}}?(?<![\w\\])(?P<report>{THROWN}: .{{1,2000}} in \S{{1,300}}\.php:\d)",
-    ".php:",
-    samples={"we get this: DomainException: No such parcel in /srv/app/app/Jobs/Ship.php:14": Fault.JOB_EXCEPTION},
-)
-def exception_behind_other_words(line: Line, match: Match) -> Events:
-    is_wrapped_entry = line.continues and is_entry(line.continues.message)
-    if not is_wrapped_entry and match.string is line.message:
-        line.message, line.rejoined = line.message[match.start("report") :], ()
-        yield from read_report(line)
+    if is_a_label or (line.continues and is_entry(line.continues.message)):
+        return
+    if match["other_words"]:
+        if match.string is not line.message:
+            return
+        line.message, line.rejoined = line.message[match.end("other_words") :], ()
+    yield from read_report(line, ended_a_command=bool(match["old_collision"]))
 
 
 @FORMAT.reads(
     rf"^ *+(?:\[[\w -]{{1,60}}\] )?(?:\*\*|\*)?{THROWN}(?:\*\*|\*)?(?: in (?P<context>\S.{{0,300}})| \(\w{{1,12}}\))?$",
     *("Exception", "Error"),
     samples={
+        '   Error \n\n  Class "Ledger" not found\n\n  at app/Providers/AppServiceProvider.php:31': Fault.FATAL_ERROR,
         "**ErrorException** in **App\\Jobs\\Ship**\nBad weight\napp/Scale.php:9 - weigh": Fault.JOB_EXCEPTION,
         "ErrorException\n/app/Jobs/Ship.php in App\\Jobs\\Ship::handle\nBad weight": Fault.JOB_EXCEPTION,
     },
 )
-def tracker_heading(line: Line, match: Match) -> Events:
-    """The class on a line of its own. Bugsnag adds the job, command or route, and Sentry puts a culprit below."""
+def class_above_message(line: Line, match: Match) -> Events:
+    """Collision's heading or a tracker's. Bugsnag adds the job, command or route, and Sentry puts a culprit below."""
     context = (match["context"] or "").strip("*")
+    if not context and any(re.match(r" *+at \S+:\d", below.message) for below in line.following(_LINES_TO_THE_PLACE)):
+        yield from read_report(next(line.following(1)), ended_a_command=True)
+        return
     for below in line.following(2):
         if below.at is not None:
             return
@@ -155,13 +160,18 @@ def tracker_heading(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^ *+{_JSON_MESSAGE}",
-    '"message":',
-    samples={'{\n "message": "Bad weight",\n "file": "\\/srv\\/app\\/Jobs\\/Ship.php:14"\n}': Fault.JOB_EXCEPTION},
+    rf"^[ *]*+(?:{_JSON_MESSAGE}|(?:Error |Exception )?[Mm]essage\*{{0,2}}:[ *]++(?P<text>.+))",
+    *('"message":', "essage:", "essage*"),
+    samples={
+        '{\n "message": "Bad weight",\n "file": "\\/srv\\/app\\/Jobs\\/Ship.php:14"\n}': Fault.JOB_EXCEPTION,
+        "Message: Bad weight\nFile: /srv/app/app/Jobs/Ship.php\nLine: 14": Fault.JOB_EXCEPTION,
+    },
 )
-def indented_json(line: Line, match: Match) -> Events:
-    if _fields_beside(line, r' *+"(?:file|trace|exception)": '):
-        yield from _read_json(line, match[1], "\n".join(_frames_under(line)))
+def message_field(line: Line, match: Match) -> Events:
+    """In indented JSON, or as an application's own alert mail or chat message lists an exception."""
+    beside = (*line.preceding(_FIELDS_AROUND), *line.following(_FIELDS_AROUND))
+    if fields := [other.message[:HEAD] for other in beside if _OTHER_FIELD.match(other.message)]:
+        yield from _read_fields(line, match["text"] or _decoded(match["json"]), [*fields, *_frames_under(line)])
 
 
 @FORMAT.reads(
@@ -174,37 +184,20 @@ def indented_json(line: Line, match: Match) -> Events:
     },
 )
 def json_on_one_line(line: Line, match: Match) -> Events:
-    line = dated(line)
-    yield from _read_json(line, match[1], match.string)
+    return _read_fields(dated(line), _decoded(match["json"]), [match.string])
 
 
-def _read_json(line: Line, message: str, frames: str) -> list[Event]:
+def _decoded(json_string: str) -> str:
     try:
-        line.message = " ".join(json.loads(message, strict=False).split())
+        return " ".join(json.loads(json_string, strict=False).split())
     except ValueError:
-        line.message = message.strip('"')
-    line.rejoined = ()
-    line.trace += frames.replace("\\/", "/")
+        return json_string.strip('"')
+
+
+def _read_fields(line: Line, message: str, others: list[str]) -> list[Event]:
+    line.message, line.rejoined = message, ()
+    line.trace += "\n".join(["", *others]).replace("\\/", "/")
     return read_report(line)
-
-
-@FORMAT.reads(
-    r"^[ *]*+(?:Error |Exception )?[Mm]essage\*{0,2}:[ *]++(.+)",
-    "essage:",
-    "essage*",
-    samples={"Message: Bad weight\nFile: /srv/app/app/Jobs/Ship.php\nLine: 14": Fault.JOB_EXCEPTION},
-)
-def labelled_fields(line: Line, match: Match) -> Events:
-    """As an application's own alert mail or chat message lists an exception."""
-    if fields := _fields_beside(line, r"[ *]*+(?:File|(?:Stack ?)?[Tt]race|Exception|Job)\*{0,2}:"):
-        line.message, line.rejoined = match[1], ()
-        line.trace += "\n".join(["", *fields])
-        yield from read_report(line)
-
-
-def _fields_beside(line: Line, label: str) -> list[str]:
-    beside = (*line.preceding(_FIELDS_AROUND), *line.following(_FIELDS_AROUND))
-    return [other.message[:HEAD] for other in beside if re.match(label, other.message)]
 
 
 @FORMAT.reads(
