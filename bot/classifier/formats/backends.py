@@ -1,4 +1,7 @@
-"""Errors of the store that holds the queue: it is gone, or it refuses what a worker asks of it."""
+"""Errors of the store that holds the queue: it is gone, or it refuses what a worker asks of it.
+
+Those that a few plain words give away are in templates/usual_causes.toml.
+"""
 
 import re
 
@@ -9,6 +12,7 @@ from bot.classifier.text.line import Line
 
 FORMAT = Format(in_entries=True)
 
+_OF_REDIS = r"PhpRedis|Redis->|RedisException|:6379|(?:refused|timed out) \[(?:tcp|tls|unix):"
 _LOCK_CONFLICT = r"(?i)(?:database|table) is locked|deadlock|lock wait|lock timeout|obtain lock|could not serialize"
 _REFUSALS = (
     rf"{_LOCK_CONFLICT}|is locked|find driver|denied|read.?only"
@@ -25,20 +29,45 @@ _LINES_OF_A_POSTGRES_ERROR = 6
 
 
 @FORMAT.reads(
-    r"read error on connection|Redis server \S{0,80} ?went away|Redis is loading"
-    r"|Error while (?:reading line from|writing bytes to) the server|Predis\\{1,4}Connection\\"
-    rf"|Connection (?:refused|timed out) \[(?:tcp|tls|unix):|Redis(?:Cluster)?Exception{NOT_IN_CODE}",
-    *("read error", "Redis", "Error while ", "Predis", "Connection refused", "timed out"),
+    r"(?P<Beanstalkd>Pheanstalk\\{1,4}Exception\\{1,4}\w{0,8}(?:Connection|Socket))"
+    rf"|(?P<Redis>Predis\\{{1,4}}Connection\\|Redis(?:Cluster)?Exception{NOT_IN_CODE})"
+    rf"|(?P<RabbitMQ>\bAMQP\w{{0,40}}Exception{NOT_IN_CODE})",
+    *("Pheanstalk", "Predis", "Redis", "AMQP"),
     is_code=True,
     samples={
-        "Redis server went away": Fault.BACKEND,
-        "Connection refused [tcp://cache:6379]": Fault.BACKEND,
-        "read error on connection to cache": Fault.BACKEND,
+        "RedisException: Connection lost": Fault.BACKEND,
+        "PhpAmqpLib\\Exception\\AMQPRuntimeException: Broken pipe": Fault.BACKEND,
     },
 )
-def redis_gone(line: Line, match: Match) -> Events:
-    if not re.search(r"WRONGTYPE|ERR (?:syntax|wrong|value|Error running)", match.string):
+def client_exception(line: Line, match: Match) -> Events:
+    """By its class, in whatever words. The group that matches names the store."""
+    if not re.search(r"^\s*use |WRONGTYPE|ERR (?:syntax|wrong|value|Error running)", match.string):
+        yield _gone(line, match.lastgroup or "")
+
+
+@FORMAT.reads(
+    r"Connection (?:refused|timed out)|getaddrinfo",
+    *("Connection refused", "timed out", "getaddrinfo"),
+    is_code=True,
+    samples={
+        "Connection refused [tcp://cache:6379]": Fault.BACKEND,
+        "getaddrinfo failed\n#0 /srv/PhpRedisConnector.php(9): Redis->connect()": Fault.BACKEND,
+    },
+)
+def socket_error(line: Line, match: Match) -> Events:
+    """Some clients give the bare socket error, so only the surroundings tell it from a refused HTTP call."""
+    beside = [other.message[:200] for other in (*line.preceding(1), *line.following(1)) if other.at is None]
+    if re.search(_OF_REDIS, " ".join([match.string, line.trace[:400], *beside])):
         yield _gone(line, "Redis")
+    elif re.search(r":567[12]\b", line.message[:HEAD]):
+        yield _gone(line, "RabbitMQ")
+
+
+def _gone(line: Line, store: str) -> Error:
+    """A heading that is only the exception's class has its words on the next line."""
+    is_heading = re.fullmatch(r"\W*+[\w\\]+Exception\W*+", line.message[:400])
+    words = next((below.message for below in line.following(1) if below.at is None), "") if is_heading else line.message
+    return error(line, Fault.BACKEND, reason(words), store, store.lower())
 
 
 @FORMAT.reads(
@@ -64,38 +93,6 @@ def sqs_error(line: Line, match: Match) -> Events:
     answer = ", ".join(filter(None, [status and status[1], code and (code[1] or code[2])]))
     unset = "; the queue's URL still has the placeholder your-account-id" if "your-account-id" in text else ""
     yield error(line, Fault.POLL, f"SQS answered {answer}{unset}", _SQS_ACTIONS[match[1]], "sqs")
-
-
-@FORMAT.reads(
-    rf"Pheanstalk\\{{1,4}}Exception\\{{1,4}}\w{{0,8}}(?:Connection|Socket)|\bAMQP\w{{0,40}}Exception{NOT_IN_CODE}"
-    r"|Broken pipe or closed connection|Channel connection is closed"
-    r"|(?:CONNECTION_FORCED|ACCESS_REFUSED|CHANNEL_ERROR) - |NOT_FOUND - no (?:queue|exchange)"
-    r"|PRECONDITION_FAILED - (?:inequivalent|unknown delivery)",
-    *("Pheanstalk", "AMQP", "closed connection", "Channel connection"),
-    *("_FORCED - ", "_REFUSED - ", "_ERROR - ", "_FOUND - ", "_FAILED - "),
-    is_code=True,
-    samples={
-        "PhpAmqpLib\\Exception\\AMQPRuntimeException: Broken pipe": Fault.BACKEND,
-        "NOT_FOUND - no queue 'mail' in vhost '/'": Fault.BACKEND,
-    },
-)
-def broker_gone(line: Line, match: Match) -> Events:
-    if not re.match(r"\s*use ", match.string):
-        yield _gone(line, "Beanstalkd" if match[0].startswith("Pheanstalk") else "RabbitMQ")
-
-
-@FORMAT.reads(
-    r"Connection (?:refused|timed out)|getaddrinfo",
-    *("Connection refused", "timed out", "getaddrinfo"),
-    samples={"getaddrinfo failed\n#0 /srv/PhpRedisConnector.php(9): Redis->connect()": Fault.BACKEND},
-)
-def socket_error(line: Line, match: Match) -> Events:
-    """Some clients give the bare socket error, so only the surroundings tell it from a refused HTTP call."""
-    beside = [other.message[:200] for other in (*line.preceding(1), *line.following(1)) if other.at is None]
-    if re.search(r"PhpRedis|Redis->|RedisException|:6379", " ".join([line.message, line.trace[:400], *beside])):
-        yield _gone(line, "Redis")
-    elif re.search(r":567[12]\b", line.message[:HEAD]):
-        yield _gone(line, "RabbitMQ")
 
 
 @FORMAT.reads(
@@ -148,10 +145,3 @@ def raised_while_polling(line: Line, match: Match) -> Events:
         words = reason(line.message) if has_words else ""
         kind = "lock_conflict" if re.search(_LOCK_CONFLICT, words) else ""
         yield error(line, Fault.POLL, words, _REMOVE if frame["removal"] else _FETCH, kind)
-
-
-def _gone(line: Line, store: str) -> Error:
-    """A heading that is only the exception's class has its words on the next line."""
-    is_heading = re.fullmatch(r"\W*+[\w\\]+Exception\W*+", line.message[:400])
-    words = next((below.message for below in line.following(1) if below.at is None), "") if is_heading else line.message
-    return error(line, Fault.BACKEND, reason(words), store, store.removeprefix("the ").lower())

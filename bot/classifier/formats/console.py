@@ -1,8 +1,8 @@
-"""What PHP, Composer, Symfony's console and Collision print as an error ends a command, and which command it was."""
+"""What PHP, the shell and Symfony's console print as an error ends a command, and which command it was."""
 
 import re
 
-from bot.classifier.events.application import Fault, StrayError
+from bot.classifier.events.application import Fault
 from bot.classifier.formats.entries import ARTISAN_COMMAND, WORKER_NAME, WORKERS_OUTPUT, error, gist, in_worker
 from bot.classifier.formats.exceptions import THROWN, read_report
 from bot.classifier.formats.pattern import Events, Format, Match
@@ -13,8 +13,6 @@ FORMAT = Format()
 _PROMPT = r"(?:[^\s$#]{1,120}+(?: [^\s$#]{1,120}+){0,2}?)? ?[$#%❯] "
 _PRINTS_A_LOG = r"\b(?:tail|cat|less|head|grep|logs|journalctl)\b"
 _RUNS_A_WORKER = r"artisan (?:queue:(?:work|listen)|horizon(?::work)?)(?![\w:])"
-_LINES_TO_THE_PLACE = 12
-"""Collision prints `at FILE:LINE` under the message, which may have several lines."""
 
 
 @FORMAT.reads(
@@ -36,18 +34,6 @@ def command_above(line: Line, match: Match) -> Events:
     artisan = None if is_workers else re.search(r"\bartisan ([a-z][\w:-]{1,60})", command)
     line.notes[ARTISAN_COMMAND + line.origin] = artisan[1] if artisan else ""
     return ()
-
-
-@FORMAT.reads(
-    r"(?:Composer detected issues in your platform:|^ *+(?=Your Composer dependencies require))(.{0,400})",
-    *("Composer detected", "Composer dependencies"),
-    samples={"Composer detected issues in your platform:\n\nPHP 8.2 is required.": Fault.FATAL_ERROR},
-)
-def platform_check(line: Line, match: Match) -> Events:
-    reason = match[1].strip()
-    for below in line.following(0 if reason else 1):
-        reason, below.taken = below.message, True
-    yield error(line, Fault.FATAL_ERROR, gist(reason) or "Composer's platform check failed")
 
 
 @FORMAT.reads(
@@ -85,16 +71,6 @@ def worker_did_not_start(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+Running \[(?!.{0,200}queue:work)(.{1,200}?)\][ .].{0,400}FAIL$",
-    "Running [",
-    shares_line=True,
-    samples={"  2025-03-04 06:15:00 Running ['artisan' shop:prune] ....... 64ms FAIL": StrayError},
-)
-def scheduled_task_failed(line: Line, match: Match) -> Events:
-    yield StrayError(line, f"the scheduled task {match[1]} failed")
-
-
-@FORMAT.reads(
     rf"^ *+(?:In \S{{1,200}} line \d{{1,9}}:|\[{THROWN}(?: \(\w{{1,9}}\))?\])$",
     *(".php line ", "Exception", "Error]"),
     samples={
@@ -107,18 +83,3 @@ def symfony_box(line: Line, match: Match) -> Events:
         # With -v, the box has both headings.
         if not match.re.match(below.message):
             yield from read_report(below, ended_a_command=True)
-
-
-@FORMAT.reads(
-    rf"^ *+{THROWN}(?:$|(?P<old> +: )\S)",
-    *("Exception", "Error"),
-    samples={
-        '   Error \n\n  Class "Ledger" not found\n\n  at app/Providers/AppServiceProvider.php:31': Fault.FATAL_ERROR,
-        "   ErrorException  : Undefined index: key\n\n  at /srv/app/config/app.php:12": Fault.FATAL_ERROR,
-    },
-)
-def collision_report(line: Line, match: Match) -> Events:
-    if match["old"]:
-        yield from read_report(line, ended_a_command=True)
-    elif any(re.match(r" *+at \S+:\d", below.message) for below in line.following(_LINES_TO_THE_PLACE)):
-        yield from read_report(next(line.following(1)), ended_a_command=True)

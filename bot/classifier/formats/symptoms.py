@@ -19,6 +19,7 @@ _FAULTS = {
     "job": (Fault.JOB_EXCEPTION, "", ""),
     "fatal": (Fault.FATAL_ERROR, "", ""),
     "redis": (Fault.POLL, "fetch jobs", "redis"),
+    "redis_gone": (Fault.BACKEND, "Redis", "redis"),
     "database": (Fault.BACKEND, "the database", "database"),
     "rabbitmq": (Fault.BACKEND, "RabbitMQ", "rabbitmq"),
 }
@@ -34,7 +35,9 @@ def _reads_error(symptom: Symptom) -> None:
         # What ends a command only fails a job, as when the job runs that command.
         if is_source_code(line) or (fault is Fault.FATAL_ERROR and in_job(line)):
             return
-        text = line.message if kind == "database" else match.string[match.start() :].partition(". ")[0]
+        text = line.message if kind == "database" else match.string[match.start() :]
+        # Redis adds long advice, or the id of a script.
+        text = text.partition(". ")[0] if fault is Fault.POLL else text
         found = replace(error(line, fault, symptom.means or reason(text), about, kind), is_systems=True)
         yield replace(found, in_worker=True) if fault is Fault.JOB_EXCEPTION else found
 
