@@ -1,4 +1,4 @@
-"""Job classes, config/queue.php, config/horizon.php, service providers, .env and php.ini."""
+"""Job classes, config/queue.php, config/horizon.php, service providers, .env, php.ini, and other one-line settings."""
 
 import re
 from itertools import chain
@@ -11,6 +11,7 @@ FORMAT = Format()
 
 _PRODUCT = r"\d[\d_]{0,9}+(?: ?\* ?\d{1,6}+){0,3}+(?![.\d]| ?[-+/*])"
 _VALUE = rf"""(?:\(int\) ?)?(?:env\(['"](?P<variable>\w{{1,80}})['"](?:, ?|(?=\))))?['"]?(?P<value>{_PRODUCT})?"""
+_VERSION = r"(\d{1,2}\.\d{1,3}\.\d{1,3})"
 _ARRAY_LINES = 400
 _UNKNOWN_KEYS = r"\.\.\.|…|(?:\)|\$\w{1,60}) ?=>"
 """Entries that are left out, or whose keys are computed."""
@@ -123,40 +124,18 @@ def horizon_timeout(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"""['"]default['"] ?=> ?env\(['"](QUEUE_\w{1,20})['"], ?['"]([\w-]{1,60})""",
-    "QUEUE_",
-    is_code=True,
-    samples={"'default' => env('QUEUE_CONNECTION', 'database'),": Setting},
-)
-def default_connection(line: Line, match: Match) -> Events:
-    yield Setting(line, "connection", match[2], variable=match[1])
-
-
-@FORMAT.reads(
-    r"""^\s*+(?:export |- )?([A-Z_]{0,40}(?:RETRY_AFTER|_TIMEOUT|QUEUE_CONNECTION|QUEUE_DRIVER)[A-Z_]{0,40})"""
-    r"""(?:=|: ++)["']?([\w-]{1,40})["']?(?: *+#|$)""",
-    "RETRY_AFTER",
-    "_TIMEOUT",
-    "QUEUE_",
-    samples={"QUEUE_CONNECTION=null": Setting},
+    r"^\s*+(?:export |- )?(APP_ENV|APP_NAME|LOG_CHANNEL|(?:DB|REDIS|SQS)_QUEUE"
+    r"|[A-Z_]{0,40}(?:RETRY_AFTER|_TIMEOUT|QUEUE_CONNECTION|QUEUE_DRIVER)[A-Z_]{0,40})"
+    r"""(?:=|: ++)["']?([\w{-][\w .{}-]{0,60}?)["']?(?: *+#|$)""",
+    *("APP_ENV", "APP_NAME", "LOG_CHANNEL", "_QUEUE", "RETRY_AFTER", "_TIMEOUT", "QUEUE_"),
+    samples=dict.fromkeys(
+        ["QUEUE_CONNECTION=null", 'APP_NAME="Acme Shop"', "      - APP_ENV=staging", "REDIS_QUEUE={default}"], Setting
+    ),
 )
 def environment_variable(line: Line, match: Match) -> Events:
     # These are the lines that a person types for a filing, which count as typed and never as evidence.
     if match[1] not in ("JOB_TIMEOUT", "WORKER_TIMEOUT", "RETRY_AFTER"):
         yield Setting(line, "env", match[2], match[1])
-
-
-@FORMAT.reads(
-    r"""^\s*+(?:export |- )?(APP_ENV|APP_NAME|LOG_CHANNEL|(?:DB|REDIS|SQS)_QUEUE)"""
-    r"""(?:=|: ++)["']?([\w{][\w .{}-]{0,60}?)["']?(?: *+#|$)""",
-    "APP_ENV",
-    "APP_NAME",
-    "LOG_CHANNEL",
-    "_QUEUE",
-    samples={'APP_NAME="Acme Shop"': Setting, "      - APP_ENV=staging": Setting, "REDIS_QUEUE={default}": Setting},
-)
-def application_variable(line: Line, match: Match) -> Events:
-    yield Setting(line, "env", match[2], match[1])
 
 
 @FORMAT.reads(
@@ -185,41 +164,6 @@ def horizon_environments(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^\s*+const VERSION = '(\d{1,2}\.\d{1,3}\.\d{1,3})';",
-    "const VERSION",
-    samples={"const VERSION = '12.67.0';": Setting},
-)
-def framework_version(line: Line, match: Match) -> Events:
-    yield Setting(line, "laravel_version", match[1])
-
-
-@FORMAT.reads(
-    r"^\s*+memory_limit ?=>? ?(-1|\d{1,15}[KMGkmg]?)\b", "memory_limit", samples={"memory_limit = 256M": Setting}
-)
-def memory_limit(line: Line, match: Match) -> Events:
-    yield Setting(line, "memory_limit", match[1])
-
-
-@FORMAT.reads(
-    r"^\s*+disable_functions ?=.{0,2000}?pcntl_(?:alarm|signal|async)",
-    "disable_functions",
-    samples={"disable_functions = pcntl_alarm,pcntl_fork,pcntl_signal": Setting},
-)
-def pcntl_disabled(line: Line, match: Match) -> Events:
-    yield Setting(line, "pcntl", "missing")
-
-
-@FORMAT.reads(
-    r"Worker::(?:\$(killOnTimeout|timedOutExitCode) ?= ?(\w{1,20})|(killUsing)\()",
-    "Worker::",
-    is_code=True,
-    samples={"Worker::$killOnTimeout = false;": Setting},
-)
-def kill_switch(line: Line, match: Match) -> Events:
-    yield Setting(line, match[1] or match[3], (match[2] or "true").lower())
-
-
-@FORMAT.reads(
     r"when(Job|Task)RunsLongerThan\(\s*+(.{0,200})",
     "RunsLongerThan(",
     is_code=True,
@@ -237,27 +181,28 @@ def slow_alert(line: Line, match: Match) -> Events:
         yield Setting(line, "slow_alert", str(milliseconds))
 
 
-@FORMAT.reads(
-    r"JobTimedOut(?:::class| \$)",
-    "JobTimedOut",
-    is_code=True,
-    samples={"Event::listen(function (JobTimedOut $event) {": Setting},
+def _reads(name: str, expression: str, anchor: str, sample: str) -> None:
+    """A setting that one line gives. Its value is the expression's group, or "true" if there is none."""
+
+    @FORMAT.reads(expression, anchor, is_code=True, samples={sample: Setting})
+    def plain_setting(line: Line, match: Match) -> Events:
+        yield Setting(line, name, match[1] if match.groups() else "true")
+
+
+_reads("killOnTimeout", r"Worker::\$killOnTimeout ?= ?(\w{1,20})", "Worker::", "Worker::$killOnTimeout = false;")
+_reads("timedOutExitCode", r"Worker::\$timedOutExitCode ?= ?(\w{1,20})", "Worker::", "Worker::$timedOutExitCode = 124;")
+_reads("killUsing", r"Worker::killUsing\(", "Worker::", "Worker::killUsing($exit);")
+_reads("timeout_listener", r"JobTimedOut(?:::class| \$)", "JobTimedOut", "function (JobTimedOut $event) {")
+_reads("background_task", r"^(?!.*queue:work).*->runInBackground\(", "runInBackground", "$task->runInBackground();")
+_reads("memory_limit", r"^\s*+memory_limit ?=>? ?(-1|\d{1,15}[KMGkmg]?)\b", "memory_limit", "memory_limit = 256M")
+_reads("pcntl", r"^\s*+disable_functions ?=.*?pcntl_(?:alarm|signal|async)", "pcntl", "disable_functions = pcntl_alarm")
+_reads("namespace", r"^(?:Namespace:\s++|  namespace: )([a-z0-9][a-z0-9-]{0,62})$", "amespace:", "Namespace:  shop")
+_reads("laravel_version", rf"Laravel (?:Framework |Version[ .]++){_VERSION}", "Laravel ", "Laravel Framework 13.33.0")
+_reads("laravel_version", rf"^\s*+const VERSION = '{_VERSION}';", "const VERSION", "const VERSION = '12.67.0';")
+_reads("collector_version", r"^collector version=(\w{1,40})", "collector version=", "collector version=4a41a39c")
+_reads(
+    "connection",
+    r"""['"]default['"] ?=> ?env\(['"]QUEUE_\w{1,20}['"], ?['"]([\w-]{1,60})""",
+    "QUEUE_",
+    "'default' => env('QUEUE_CONNECTION', 'database'),",
 )
-def timeout_listener(line: Line, match: Match) -> Events:
-    yield Setting(line, "timeout_listener", "true")
-
-
-@FORMAT.reads(
-    r"->runInBackground\(",
-    "runInBackground",
-    is_code=True,
-    samples={"Schedule::command('reports:build')->hourly()->runInBackground();": Setting},
-)
-def background_task(line: Line, match: Match) -> Events:
-    if "queue:work" not in match.string:
-        yield Setting(line, "background_task", "true")
-
-
-@FORMAT.reads(r"^collector version=(\w{1,40})", "collector version=", samples={"collector version=4a41a39c": Setting})
-def collector_version(line: Line, match: Match) -> Events:
-    yield Setting(line, "collector_version", match[1])

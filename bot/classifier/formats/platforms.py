@@ -1,4 +1,4 @@
-"""Paths and lines that show a platform on which the usual commands cannot be run, and a container's surroundings."""
+"""Paths and lines that show a platform on which the usual commands cannot be run, and a container's memory limit."""
 
 import re
 
@@ -39,13 +39,6 @@ def platform(line: Line, match: Match) -> Events:
 def platform_in(events: list[Event]) -> str | None:
     found = (_PLATFORM.search(event.line.text[:HEAD]) for event in reversed(events))
     return next((one.lastgroup for one in found if one), None)
-
-
-@FORMAT.reads(
-    r"^(?:Namespace:\s++|  namespace: )([a-z0-9][a-z0-9-]{0,62})$", "amespace:", samples={"Namespace:  shop": Setting}
-)
-def namespace(line: Line, match: Match) -> Events:
-    yield Setting(line, "namespace", match[1])
 
 
 @FORMAT.reads(r"^\s++[Ll]imits:$", "imits:", samples={"  Limits:\n    cpu:     1\n    memory:  256Mi": Setting})

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.classifier.events.configuration import Command, Setting
+from bot.classifier.events.configuration import Command
 from bot.classifier.events.processes import Exited
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.commands import parse_command
@@ -81,12 +81,3 @@ def date(line: Line, match: Match) -> Events:
     for below in line.following(1):
         if at := find_stamp(below.message[:80]):
             yield Remark(below.stamped(at), Sign.CLOCK)
-
-
-@FORMAT.reads(
-    r"Laravel Framework (\d{1,2}\.\d{1,3}\.\d{1,3})|Laravel Version[ .]++(\d{1,2}\.\d{1,3}\.\d{1,3})",
-    "Laravel ",
-    samples={"Laravel Framework 13.33.0": Setting},
-)
-def version(line: Line, match: Match) -> Events:
-    yield Setting(line, "laravel_version", match[1] or match[2])

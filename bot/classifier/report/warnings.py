@@ -8,7 +8,7 @@ from bot.classifier.answer import ConfigWarning
 from bot.classifier.events.application import SlowJob, Step
 from bot.classifier.history.config import Value, has_flag, option, oversleeps
 from bot.classifier.history.programs import Role, is_other
-from bot.classifier.report import container_memory, queue_warnings, warnings_now
+from bot.classifier.report import queue_warnings, warnings_now
 from bot.classifier.report.warnings_now import About, Messages
 from bot.classifier.rules.cause import the_job
 from bot.classifier.rules.evidence import Evidence
@@ -116,6 +116,20 @@ def _memory_flag(evidence: Evidence) -> Messages:
                 )
 
 
+def _container_memory(evidence: Evidence) -> Messages:
+    limits = evidence.config.settings("container_memory")
+    for command in evidence.config.workers():
+        # Of several limits, one with no name may be a sidecar's.
+        own = [one for one in limits if one.scope and one.scope == command.program]
+        own = own or [one for one in limits if len(limits) == 1 and not (one.scope and command.program)]
+        flag = option(command, "memory")
+        if own and flag and flag >= int(own[-1].value):
+            yield (
+                f"--memory ({flag} MB) is not below the container's limit ({own[-1].value} MB), "
+                "so the worker is killed before it can stop cleanly."
+            )
+
+
 def _megabytes(memory_limit: str) -> int | None:
     size = re.fullmatch(r"(\d{1,15})([KMG]?)", memory_limit.upper())
     return int(size[1]) * {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}[size[2]] // 2**20 if size else None
@@ -145,7 +159,7 @@ def _near_timeout(evidence: Evidence) -> Messages:
 
 
 def _kill_disabled(evidence: Evidence) -> Messages:
-    if any(setting.value in ("false", "0") for setting in evidence.config.settings("killOnTimeout")):
+    if any(setting.value.lower() in ("false", "0") for setting in evidence.config.settings("killOnTimeout")):
         yield (
             "Worker::$killOnTimeout is off, "
             "so a try/catch in handle() can swallow a timeout, and a blocked job never sees it."
@@ -153,7 +167,7 @@ def _kill_disabled(evidence: Evidence) -> Messages:
 
 
 def _exit_code_unreachable(evidence: Evidence) -> Messages:
-    is_set = any(setting.value != "null" for setting in evidence.config.settings("timedOutExitCode"))
+    is_set = any(setting.value.lower() != "null" for setting in evidence.config.settings("timedOutExitCode"))
     if is_set and not evidence.config.settings("killUsing"):
         yield "Worker::$timedOutExitCode has no effect without Worker::killUsing(): the worker's SIGKILL comes first."
 
@@ -215,7 +229,7 @@ CHECKS: dict[str, Callable[[Evidence], Messages]] = {
     "TIMEOUT_NOT_ENFORCED": _not_enforced,
     "CLEAN_EXIT_NOT_RESTARTED": _not_restarted,
     "MEMORY_FLAG_NOT_BELOW_PHP_LIMIT": _memory_flag,
-    "MEMORY_FLAG_NOT_BELOW_CONTAINER_LIMIT": container_memory.flag_not_below_limit,
+    "MEMORY_FLAG_NOT_BELOW_CONTAINER_LIMIT": _container_memory,
     "BLOCKING_IO_OUTLASTED_TIMEOUT": _blocking_io,
     "JOB_NEAR_TIMEOUT": _near_timeout,
     "KILL_ON_TIMEOUT_DISABLED": _kill_disabled,
