@@ -41,12 +41,6 @@ _AFTERTHOUGHT = r"(?:sorry\.?|:-?[(/|]|:\w{1,30}:|(?:what|any|now)[a-z ]{1,30}\?
     *("the prompt", "ommand not found", "ermission denied"),
     samples={"no output": NoOutput, "It printed nothing.": NoOutput, "ran it, didn't print anything": NoOutput},
 )
-def said_nothing(line: Line, match: Match) -> Events:
-    """Only as a whole message or its end: in the middle of a paste, "none" is some program's word."""
-    if line.at is None and not any(line.following(1)):
-        yield NoOutput(line)
-
-
 @FORMAT.reads(
     r"(?i)^ *+(?:sorry,? )?(?:(?:i|we) )?(?:can(?:no|'?)t (?:run (?:it|that|this|the \w{1,12})|ssh(?: in)?)"
     r"|(?:do(?: not|n'?t) have|have no|no) (?:(?:ssh|shell|server|root|sudo)(?: access)?|access))"
@@ -58,8 +52,10 @@ def said_nothing(line: Line, match: Match) -> Events:
         "I don't have access to the server": NoOutput,
     },
 )
-def cannot_run_it(line: Line, match: Match) -> Events:
-    yield from said_nothing(line, match)
+def said_nothing(line: Line, match: Match) -> Events:
+    """Only as a whole message or its end: in the middle of a paste, "none" is some program's word."""
+    if line.at is None and not any(line.following(1)):
+        yield NoOutput(line)
 
 
 @FORMAT.reads(
@@ -82,15 +78,6 @@ def bare_prompt(line: Line, match: Match) -> Events:
     above = next(line.preceding(1), None)
     if re.match(rf"{BARE_PROMPT} +[a-z]", above.message) if above else not any(line.following(1)):
         yield NoOutput(line)
-
-
-@FORMAT.reads(
-    rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?(?:grep|journalctl|dmesg|tail|ps) .{{1,400}})",
-    *("grep ", "journalctl ", "dmesg ", "tail ", "ps "),
-    samples={"$ sudo journalctl -k --no-pager": CommandRun},
-)
-def system_tool(line: Line, match: Match) -> Events:
-    yield CommandRun(line, match[1])
 
 
 @FORMAT.reads(
@@ -119,13 +106,18 @@ def reads_empty_answers(format_: Format, *openings: str) -> None:
         yield from tool_error(line, match)
 
 
-def reads_prompts(format_: Format, manager: Manager, tool: str) -> None:
-    """Reads a manager's tool at a prompt. Call it last in the module, so that other patterns see the line first."""
+def reads_prompts(format_: Format, manager: Manager | None, *tools: str) -> None:
+    """Reads these tools at a prompt. Call it last in the module, so that other patterns see the line first."""
 
     @format_.reads(
-        rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?{tool} .{{1,400}})", f"{tool} ", samples={f"$ {tool} logs": CommandRun}
+        rf"^{BARE_PROMPT} {{1,2}}((?:sudo )?(?:{'|'.join(tools)}) .{{1,400}})",
+        *(f"{tool} " for tool in tools),
+        samples={f"$ {tool} logs": CommandRun for tool in tools},
     )
     def prompt(line: Line, match: Match) -> Events:
         # A worker's command and `echo $?` are for the formats that come later.
-        if not re.search(r"artisan|\$\?", line.message):
+        if not re.search(r"artisan (?:queue|horizon)|\$\?", line.message):
             yield CommandRun(line, match[1], manager)
+
+
+reads_prompts(FORMAT, None, "grep", "journalctl", "dmesg", "tail", "ps")
