@@ -147,8 +147,6 @@ class Danger(Enum):
     DISK_FULL = auto()
     LOG_NOT_WRITABLE = auto()
     WORKER_RUNS_OLD_CODE = auto()
-    ORPHANED_WORKERS = auto()
-    NOT_STARTED_AT_BOOT = auto()
     REDIS_EVICTS_KEYS = auto()
     QUEUE_SHARED_WITH_ANOTHER_APP = auto()
     STALE_JOB_LOCK = auto()

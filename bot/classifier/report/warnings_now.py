@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from bot.classifier.events.processes import CurrentRelease, NotStartedAtBoot, WorkingFolder
 from bot.classifier.events.queues import Danger, DiskUse, Hazard, LogFile
 from bot.classifier.history.merged import History
-from bot.classifier.history.programs import Role
+from bot.classifier.history.programs import Role, is_other
 from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
-from bot.classifier.report.process_hazards import process_hazards
 from bot.classifier.report.scope import shown
 from bot.classifier.rules.cause import aside
 from bot.classifier.rules.evidence import Evidence
@@ -41,13 +41,28 @@ WORK_AT_RISK = {
 
 def _hazards(history: History, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""
-    found = [one for one in (*history.events(Hazard), *process_hazards(history)) if one.danger is danger]
-    hazards = [
+    found = [one for one in (*history.events(Hazard), *_old_folders(history)) if one.danger is danger]
+    standing = [
         hazard
-        for hazard in (found and Looks(history).runs.current(found))
-        if (is_recent(history, hazard.line) or not history.jobs.finished_after(hazard.line))
+        for hazard in Looks(history).runs.current(found)
+        if is_recent(history, hazard.line) or not history.jobs.finished_after(hazard.line)
     ]
-    return sorted(hazards, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
+    return sorted(standing, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
+
+
+def _old_folders(history: History) -> Iterator[Hazard]:
+    links = sorted(history.events(CurrentRelease), key=lambda link: link.line.arrival)
+    for folder in history.events(WorkingFolder):
+        is_replaced = history.listing.workers and not history.listing.holds(folder.pid)
+        if not is_replaced and (folder.is_deleted or (links and _is_another_release(folder.path, links[-1].path))):
+            yield Hazard(folder.line, Danger.WORKER_RUNS_OLD_CODE, folder.path)
+
+
+def _is_another_release(folder: str, current: str) -> bool:
+    """Releases stand side by side in one folder. The link may be relative, and the app may be a folder inside."""
+    releases, _, release = current.removeprefix("./").rpartition("/")
+    _, is_beside, rest = folder.partition(f"/{releases.strip('/')}/")
+    return bool(releases and is_beside) and rest.partition("/")[0] != release
 
 
 def disk_full(history: History) -> Iterator[str]:
@@ -103,18 +118,26 @@ def old_code(history: History) -> Iterator[str]:
 
 
 def orphans(history: History) -> Iterator[str]:
-    for hazard in _hazards(history, Danger.ORPHANED_WORKERS):
+    for row in reversed(history.orphans):
         yield (
-            f"A worker{aside(hazard.subject)} runs without its process manager. "
+            f"A worker (pid {row.pid}) runs without its process manager. "
             "Nothing will stop it at a deploy, or replace it when it dies."
         )
 
 
 def not_started_at_boot(evidence: Evidence) -> Messages:
-    for hazard in _hazards(evidence, Danger.NOT_STARTED_AT_BOOT):
-        who = hazard.subject or "The worker"
-        message = f"{who} is disabled or has autostart off, so it will not start after a reboot."
-        yield About(hazard.subject or None, message)
+    for event in reversed(Looks(evidence).runs.current(evidence.events(NotStartedAtBoot))):
+        if _is_a_worker(evidence, event.program):
+            who = event.program or "The worker"
+            yield About(event.program, f"{who} is disabled or has autostart off, so it will not start after a reboot.")
+
+
+def _is_a_worker(history: History, name: str | None) -> bool:
+    if any(program.name == name for program in history.programs):
+        return history.role(name) is Role.QUEUE
+    if any(command.program == name for command in history.config.commands):
+        return any(command.program == name for command in history.config.workers())
+    return not name or not is_other(name)
 
 
 def horizon_environment(evidence: Evidence) -> Messages:

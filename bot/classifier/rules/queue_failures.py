@@ -146,7 +146,7 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
 
 def endless_releases(evidence: Evidence) -> Iterator[Cause]:
     """Most versions print DONE for a job that puts itself back, so only the attempts on the queue show this."""
-    if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes) or _a_job_kills_workers(evidence):
+    if any(cause.verdict is Verdict.ALL_JOBS_FAILING for cause in evidence.causes):
         return
     for one in flows(evidence):
         if not one.queue.looks or not one.comes_back:
@@ -163,9 +163,3 @@ def endless_releases(evidence: Evidence) -> Iterator[Cause]:
         elif released >= MANY_ATTEMPTS:
             summary = f"{released:,} jobs were put back on {label}, and none finished. It may be only a rate limit."
             yield ongoing(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)
-
-
-def _a_job_kills_workers(evidence: Evidence) -> bool:
-    """A job that ends its worker comes back after `retry_after`, with one more attempt."""
-    deadly = [cause for cause in evidence.causes if cause.verdict.severity <= Severity.INTERRUPTION]
-    return any(cause.runs for cause in deadly) or sum(len(cause.deaths) for cause in deadly) >= MANY_ATTEMPTS // 2
