@@ -54,8 +54,9 @@ def test_getting_worse_ends_the_snooze(world, before):
     assert "Snoozed" not in world.card(report).text
 
 
-def test_repeat_in_another_thread_leaves_it_snoozed(world):
+def test_repeat_hours_later_in_another_thread_leaves_it_snoozed(world):
     ask(world, world.report(evidence.ready_outage()), "snooze")
+    world.wait(10 * HOUR)
     repeat = world.report(evidence.ready_outage(at="2026-03-02 12"))
     world.wait(HOUR)
     assert direct_messages(world, DANA) == []
