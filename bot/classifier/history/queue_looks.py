@@ -13,8 +13,8 @@ from bot.classifier.history.queue_routes import HOLDS_NO_JOBS, Routes, plain_nam
 from bot.classifier.history.recency import RECENT
 from bot.classifier.text.line import Line
 
-_ABOUT_AS_MANY = 1.2
-"""How much a queue may grow between two commands of one sitting."""
+_DRIFT = 0.2
+"""The share by which the ready jobs may change between two commands of one sitting."""
 
 
 class Look(NamedTuple):
@@ -42,7 +42,9 @@ class Queue:
         if last.counted.ready is not None or not last.counted.size:
             return last
         split = next((look for look in reversed(self.looks) if look.counted.ready is not None), None)
-        return split if split and _are_close(split.counted.size, last.counted.size) else last
+        if not split or split.counted.size is None:
+            return last
+        return split if abs(last.counted.size - split.counted.size) <= _DRIFT * (split.counted.ready or 0) else last
 
     @property
     def previous(self) -> Look | None:
@@ -226,7 +228,3 @@ def _is_sent_again(look: Look, last: Look) -> bool:
 
 def _shape(count: QueueCount) -> tuple[bool, bool]:
     return count.ready is None, count.reserved is None
-
-
-def _are_close(one: int | None, other: int | None) -> bool:
-    return one is not None and other is not None and max(one, other) <= min(one, other) * _ABOUT_AS_MANY
