@@ -193,7 +193,7 @@ def test_a_pm2_daemon_and_its_node(lab, traps):
     app = f'"pm_cwd":"{lab.app}","pm_exec_path":"artisan","args":["queue:work"],"pm_out_log_path":"{traps.private}"'
     traps.program(lab.home / "bin/pm2", f"""echo '[{{"pm_id":0,"pm2_env":{{"name":"shop-worker",{app}}}}}]'""")
     command = (f"PM2 v7.0.4: God Daemon ({home})", "-r", "sleep(600);")
-    daemon = lab.start(*command, executable=lab.home / "bin/node", as_worker=True)
+    daemon = lab.start(*command, executable=lab.home / "bin/node", as_worker=True, cwd=lab.app)
     traps.write(home / "pm2.pid", str(daemon.pid))
     traps.as_user("ln", "-s", traps.private, home / "pm2.log")
 

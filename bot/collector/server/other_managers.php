@@ -79,9 +79,10 @@ class Pm2 extends Manager
         foreach (matching($pool->processes, "/^PM2 v.*God Daemon/") as $daemon) {
             // The title names its folder, but a long title is cut short. Its output goes to pm2.log in that folder.
             foreach ([(string) found("/\((.*?)\)/", $daemon->command), dirname($daemon->link("fd/1"))] as $home) {
-                if ($daemon->uid === own_uid() && (int) read("$home/pm2.pid") === $daemon->pid) {
-                    $pm2 = new Pm2($home, $daemon);
-                    return $pm2->apps ? $pm2 : null;
+                $knows_app = $pool->descendsFrom($daemon->pid) || is_in_app($daemon->link("cwd")) || mentions_app(read("$home/dump.pm2"));
+                $is_ours = $knows_app && $daemon->uid === own_uid() && (int) read("$home/pm2.pid") === $daemon->pid;
+                if ($is_ours && ($pm2 = new Pm2($home, $daemon))->apps) {
+                    return $pm2;
                 }
             }
         }
@@ -91,7 +92,11 @@ class Pm2 extends Manager
     private function __construct(string $home, Process $daemon)
     {
         [$this->home, $this->node, $this->pids] = [$home, $daemon->link("exe"), [$daemon->pid]];
-        foreach ((array) json_decode((string) found("/^(\[\{.*)/m", $this->ask("jlist")), true) as $listed) {
+        $list = json_decode((string) found("/^(\[[{\]].*)/m", $this->ask("jlist")), true);
+        if ($list === null) {
+            throw new \RuntimeException("pm2 is not on the PATH, or did not answer in time");
+        }
+        foreach ($list as $listed) {
             $app = $listed["pm2_env"];
             $command = implode(" ", array_merge([$app["pm_exec_path"]], (array) ($app["args"] ?? [])));
             if (preg_match(WORKER_COMMAND, $command) && mentions_app("$app[pm_cwd] $command")) {

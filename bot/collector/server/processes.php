@@ -162,7 +162,7 @@ class Turnover
 
     public function row(): string
     {
-        $short = array_filter($this->lifetimes, function ($seconds) { return $seconds < 5; });
+        $short = array_filter($this->lifetimes, function ($seconds) { return $seconds <= 10; });
         return row("turnover", ["seconds" => time() - $this->since, "started" => $this->started,
             "ended" => count($this->lifetimes), "short_lived" => count($short)]);
     }
