@@ -1,7 +1,6 @@
 """The process manager has stopped trying: FATAL, a start limit or a spawn error."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from bot.classifier.answer import Confidence, Status
 from bot.classifier.events.application import Fault
@@ -121,5 +120,4 @@ def die_at_boot(workload: Workload, deaths: list[Death]) -> bool:
     ):
         return False
     span = (deaths[0].start.when if deaths[0].start else deaths[0].when - SHORT_LIFE), deaths[-1].when
-    runs = chain(workload.open_runs().free_between(*span), workload.failed_runs().free_between(*span))
-    return not any(runs)
+    return not (workload.open_runs.between(*span) or workload.failed_runs.between(*span))

@@ -1,19 +1,16 @@
 """The three memory limits: the machine's, PHP's and the worker's own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import inf
-from typing import NamedTuple
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events import exit_codes
 from bot.classifier.events.application import Fault, WorkerStopped
-from bot.classifier.events.processes import MemoryKill, ProcessName, Started
+from bot.classifier.events.processes import MemoryKill, Started
 from bot.classifier.history.processes import Death
-from bot.classifier.history.programs import Role
-from bot.classifier.history.timeline import Claimable
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.workload import Workload
+from bot.classifier.rules.workload import MOST_TRIED, Workload
 from bot.classifier.text.stamps import DAY, NO_TIME
 from bot.classifier.verdicts import Verdict
 
@@ -28,22 +25,23 @@ _MASTER_STOPS_WITHIN = 60
 
 
 def killed_for_memory(workload: Workload) -> Iterator[Cause]:
-    kills = workload.events(MemoryKill)
-    if not kills:
-        return
-    victims = _Victims(workload)
     # A manager that logs its workers' pids or kills would have logged this one.
     logs_workers = not workload.exits_are_hidden and (
         any(one.pid for one in workload.events(Started))
         or any(one.exit.killed and one.line.at for one in workload.deaths)
     )
+    killed: dict[int | None, Death] = {one.pid: one for one in workload.deaths if one.pid and one.exit.killed}
     reported: set[object] = set()
-    for kill in kills:
+    for kill in workload.events(MemoryKill):
         # The kernel writes up to three lines for one kill, and systemd two.
         key = kill.process, kill.pid, kill.when // (_EXIT_BEFORE_KILL if kill.process else DAY)
         if key in reported:
             continue
-        death, confidence = victims.of(kill)
+        shown = _named_victim(workload, kill, killed)
+        death, confidence = (
+            shown or _likely_victim(workload, kill),
+            Confidence.CONFIRMED if shown else Confidence.LIKELY,
+        )
         if death and not workload.verdict_of(death):
             yield workload.tie(Cause(Verdict.OOM_KILL, confidence, f"{death.who} {_OUT_OF_MEMORY}", [kill.line]), death)
         elif not death and kill.process:
@@ -62,57 +60,30 @@ def _is_php(kill: MemoryKill) -> bool:
     return bool(re.match(r"(?:php|artisan|horizon)(?!.*(?:fpm|cgi))", kill.command))
 
 
-class _Victim(NamedTuple):
-    death: Death | None
-    confidence: Confidence = Confidence.UNKNOWN
-
-
-class _Victims:
-    """Finds the death that a memory kill caused: by the process's name, by its pid, or by the time."""
-
-    def __init__(self, workload: Workload) -> None:
-        killed = [death for death in workload.deaths if death.exit.killed]
-        self._by_pid = {death.pid: death for death in killed if death.pid}
-        self._by_name = {
-            process.name: _by_time(
-                workload, (one for one in process.deaths if one.exit.killed or one.exit.words is None)
-            )
-            for process in workload.processes
-        }
-        self._workers = _by_time(workload, (one for one in killed if workload.role(one.program) is not Role.OTHER))
-        # Behind a shell, the manager knows the worker by another pid than the kernel does.
-        self._without_pid = _by_time(
-            workload, (one for one in self._workers if not one.pid or one.exit.status == exit_codes.SIGKILL)
-        )
-        self._undated = _by_time(workload, (death for death in self._without_pid if not death.line.at))
-
-    def of(self, kill: MemoryKill) -> _Victim:
-        if kill.process:
-            return _Victim(self._of_process(kill.process, kill.line.at), Confidence.CONFIRMED)
-        if not _is_php(kill):
-            return _Victim(None)
-        death, at = self._by_pid.get(kill.pid or 0), kill.line.at
-        if death and (not at or not death.line.at or abs(at - death.when) < DAY):
-            return _Victim(death, Confidence.CONFIRMED)
-        return _Victim(next(self._with_another_pid(kill), None), Confidence.LIKELY)
-
-    def _of_process(self, name: ProcessName, at: float | None) -> Death | None:
-        deaths = self._by_name[name]
+def _named_victim(workload: Workload, kill: MemoryKill, killed: dict[int | None, Death]) -> Death | None:
+    """The death of the process, or of the pid, that the line names."""
+    at = kill.line.at
+    if kill.process:
+        deaths = workload.deaths
         near = deaths.between(at - _EXIT_BEFORE_KILL, at + _EXIT_AFTER_KILL) if at else deaths.back_from(inf, NO_TIME)
-        return near[0] if near else None
-
-    def _with_another_pid(self, kill: MemoryKill) -> Iterator[Death]:
-        if not (at := kill.line.at):
-            yield from self._without_pid.free_back_from(inf, NO_TIME)
-            return
-        for death in self._workers.free_between(at - _EXIT_BEFORE_KILL, at + _EXIT_AFTER_KILL):
-            if kill.in_container or (death.pid or 0) < _CONTAINER_PIDS or death.exit.status == exit_codes.SIGKILL:
-                yield death
-        yield from self._undated.free_back_from(at + _EXIT_AFTER_KILL, NO_TIME)
+        own = (one for one in near if one.exit.process == kill.process)
+        return next((one for one in own if one.exit.killed or one.exit.words is None), None)
+    death = killed.get(kill.pid) if _is_php(kill) else None
+    return death if death and (not at or not death.line.at or abs(at - death.when) < DAY) else None
 
 
-def _by_time(workload: Workload, deaths: Iterable[Death]) -> Claimable[Death]:
-    return Claimable(deaths, lambda death: death.when, lambda death: bool(workload.verdict_of(death)))
+def _likely_victim(workload: Workload, kill: MemoryKill) -> Death | None:
+    """Behind a shell or in a container, the manager knows the worker by another pid than the kernel does."""
+    if kill.process or not _is_php(kill):
+        return None
+    at = kill.line.at
+    for death in workload.free_deaths.back_from(at + _EXIT_AFTER_KILL if at else inf, NO_TIME)[:MOST_TRIED]:
+        is_near = at and death.line.at and death.when >= at - _EXIT_BEFORE_KILL
+        is_contained = is_near and (kill.in_container or (death.pid or 0) < _CONTAINER_PIDS)
+        has_another_pid = is_contained or not death.pid or death.exit.status == exit_codes.SIGKILL
+        if death.exit.killed and has_another_pid and (is_near or not at or not death.line.at):
+            return death
+    return None
 
 
 def php_memory_limit(workload: Workload) -> Iterator[Cause]:

@@ -1,7 +1,7 @@
 """Job timeouts. A stock worker never says that one happened, so most of the evidence is timing."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -13,9 +13,9 @@ from bot.classifier.history.config import DEFAULT_TIMEOUT, ends_at_limit, same_j
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.processes import Death
-from bot.classifier.history.timeline import Claimable, Timeline
+from bot.classifier.history.timeline import Timeline
 from bot.classifier.rules.cause import Cause, the_job
-from bot.classifier.rules.workload import Workload
+from bot.classifier.rules.workload import MOST_TRIED, Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
@@ -56,17 +56,15 @@ def _can_be_a_timeout(end: Exited) -> bool:
 
 def reported_timeouts(workload: Workload) -> Iterator[Cause]:
     """A line says that the job timed out. Several lines may say so of one timeout, each in its own log."""
-    claimed: set[int] = set()
-    said_so = [one for one in workload.events(WorkerStopped) if one.reason == "timed_out"]
-    stops = Claimable(said_so, lambda one: one.when, lambda one: id(one) in claimed)
+    stops = Timeline((one for one in workload.events(WorkerStopped) if one.reason == "timed_out"), lambda one: one.when)
     for event in _distinct_reports(workload):
         run = workload.failure_at(event.line, event.job)
         death = workload.death_after(run.end if run and run.end else event.line, _REPORT_TO_EXIT, _can_be_a_timeout)
         if run in workload.explained or (death and workload.verdict_of(death) in JOB_TIMEOUTS):
             continue
         death = None if death and workload.verdict_of(death) else death
-        stopped = next(stops.free_between(event.when - 1, event.when + _REPORT_TO_EXIT), None)
-        claimed.add(id(stopped))
+        if stopped := next(iter(stops.between(event.when - 1, event.when + _REPORT_TO_EXIT)), None):
+            stops.discard(stopped)
         # An undated report and an exit from another source may be of two different days.
         is_certain = not death or event.line.at or event.line.source is death.line.source
         confidence = Confidence.CONFIRMED if is_certain else Confidence.LIKELY
@@ -75,12 +73,10 @@ def reported_timeouts(workload: Workload) -> Iterator[Cause]:
             workload, _Timeout(confidence, death, run, event.line, event.job, event.seconds, stopped, event.waited_in)
         )
     for stopped in stops:
-        if id(stopped) not in claimed:
-            death = workload.death_after(stopped.line, _REPORT_TO_EXIT, _can_be_a_timeout)
-            run = workload.failure_at(stopped.line, None) or next(
-                workload.open_runs().free_back_from(stopped.when, -inf), None
-            )
-            yield _cause(workload, _Timeout(Confidence.CONFIRMED, death, run, stopped=stopped))
+        death = workload.death_after(stopped.line, _REPORT_TO_EXIT, _can_be_a_timeout)
+        unfinished = next(iter(workload.open_runs.back_from(stopped.when, -inf)), None)
+        run = workload.failure_at(stopped.line, None) or unfinished
+        yield _cause(workload, _Timeout(Confidence.CONFIRMED, death, run, stopped=stopped))
 
 
 def _distinct_reports(workload: Workload) -> Iterator[JobTimedOut]:
@@ -103,78 +99,45 @@ def _distinct_reports(workload: Workload) -> Iterator[JobTimedOut]:
 
 def timed_deaths(workload: Workload) -> Iterator[Cause]:
     """A worker died just as a job's time ran out."""
-    deaths = [death for death in workload.unexplained() if _can_be_a_timeout(death.exit) or death.code_is_hidden]
-    if not deaths:
-        return
-    hints = Timeline(
-        [event for event in workload.events(AttemptsUsedUp) if event.or_timed_out], lambda event: event.when
+    hints = Timeline((one for one in workload.events(AttemptsUsedUp) if one.or_timed_out), lambda one: one.when)
+    # Their rows are stamped with the start's time.
+    late = Timeline(
+        (run for run in workload.failed_runs if run.ends_late), lambda run: ended_at(run) + (run.seconds or 0)
     )
-    failures = _Failures(workload)
-    unexplainable: set[Hashable] = set()
-    for death in deaths:
-        error = workload.fatal_error_before(death)
-        # Deaths that are alike get the same answer, so a flood of them is searched only once.
-        likeness = (death.process, death.when, death.exit.words, death.start and death.start.when, death.line.source)
-        if (death.exit.status == exit_codes.ERROR and error and error.line.at) or (
-            death.line.at and likeness in unexplainable
-        ):
+    routine = _routine_failures(workload)
+    for death in workload.unexplained():
+        if not (_can_be_a_timeout(death.exit) or death.code_is_hidden):
             continue
-        run = _timed_out_run(workload, death, failures)
-        near = hints.back_from(death.when + 1, death.when - _NOTICED_WITHIN)
-        hint = next((hint for hint in near if not run or same_job(hint.job, run.job)), None)
+        if death.exit.status == exit_codes.ERROR and (error := workload.fatal_error_before(death)) and error.line.at:
+            continue
+        span = death.when + 1, death.when - _NOTICED_WITHIN
+        near = [*workload.failed_runs.back_from(*span), *late.back_from(*span)][:MOST_TRIED]
+        failures = [run for run in near if run not in workload.explained and _may_be_its_job(workload, death, run)]
+        run = _timed_out_run(workload, death, failures, routine)
+        hint = next((hint for hint in hints.back_from(*span) if not run or same_job(hint.job, run.job)), None)
         if run:
             yield _cause(workload, _Timeout(Confidence.LIKELY, death, run, hint.line if hint and run.end else None))
-        elif hint and death.exit.killed and not any(failures.before(death, failures.every)):
+        elif hint and death.exit.killed and not failures:
             yield _cause(workload, _Timeout(Confidence.LIKELY, death, said=hint.line, job=hint.job))
         elif death.exit.status == exit_codes.TIMED_OUT:
             yield _cause(workload, _Timeout(Confidence.LIKELY, death))
-        else:
-            unexplainable.add(likeness)
-
-
-class _Failures:
-    """The FAIL rows that have no cause yet."""
-
-    def __init__(self, workload: Workload) -> None:
-        self._workload = workload
-        failed = workload.jobs.failed.items
-        shortest = {job: self._shortest_limit(job) for job in {run.job for run in failed}}
-        self.every = self._by_end(failed)
-        self.long = self._by_end([run for run in failed if (run.seconds or 0) >= _SHORTEST_LONG_JOB])
-        self.at_a_limit = self._by_end([run for run in failed if _reaches(run, shortest[run.job])])
-        self.routine = _routine_failures(workload)
-
-    def _shortest_limit(self, job: str) -> float:
-        config = self._workload.config
-        return min([*config.all_timeouts[:1], *config.limits(None, job)], default=inf)
-
-    def _by_end(self, runs: list[Run]) -> list[Claimable[Run]]:
-        """By the row's stamp; and, where that may be the start's, also by the stamp plus the duration."""
-        late = [run for run in runs if run.ends_late]
-        claimable = self._workload.claimable_runs
-        return [claimable(runs, ended_at), claimable(late, lambda run: ended_at(run) + (run.seconds or 0))]
-
-    def before(self, death: Death, among: list[Claimable[Run]]) -> Iterator[Run]:
-        for runs in among:
-            near = runs.free_back_from(death.when + 1, death.when - _NOTICED_WITHIN)
-            yield from (run for run in near if _may_be_its_job(self._workload, death, run))
 
 
 def _reaches(run: Run, limit: float) -> bool:
     return (run.seconds or 0) >= max(limit - 1, limit * _LEAST_SHARE_OF_LIMIT)
 
 
-def _timed_out_run(workload: Workload, death: Death, failures: _Failures) -> Run | None:
+def _timed_out_run(workload: Workload, death: Death, failures: list[Run], routine: Counter[str]) -> Run | None:
     """The job whose time ran out at this death, by the strongest sign that there is."""
-    for run in failures.before(death, failures.at_a_limit):
+    for run in failures:
         if any(_reaches(run, limit) for limit in workload.config.limits(death.program, run.job)):
             return run
     if death.line.at and (unfinished := _open_run(workload, death.when, death)):
         return unfinished
     if death.exit.status == exit_codes.ERROR or death.code_is_hidden:
         return None
-    long = failures.before(death, failures.long)
-    return next((run for run in long if _may_have_own_limit(workload, run, death, failures.routine)), None)
+    long = (run for run in failures if (run.seconds or 0) >= _SHORTEST_LONG_JOB)
+    return next((run for run in long if _may_have_own_limit(workload, run, death, routine)), None)
 
 
 def _may_be_its_job(workload: Workload, death: Death, run: Run) -> bool:
@@ -185,21 +148,19 @@ def _may_be_its_job(workload: Workload, death: Death, run: Run) -> bool:
 
 def _open_run(workload: Workload, at: float, death: Death | None, job: str | None = None) -> Run | None:
     """A job that never ended, and started one timeout before this moment."""
-    program, runs = death.program if death else None, workload.open_runs(job)
-    if not runs:
-        return None
+    program = death.program if death else None
     # Laravel's default is a fair guess where no timeout is shown, though too weak to read an exit code 1 by.
     may_assume = not workload.config.worker_timeouts(program) and not (death and death.exit.status in (0, 1))
     assumed = [DEFAULT_TIMEOUT] if may_assume else []
     for limit in (*workload.config.all_timeouts, *assumed):
         earliest = at - limit - _NOTICED_WITHIN
-        for run in runs.free_between(earliest - _MISPAIRED_BY, at - limit + _STAMP_FRACTION):
+        for run in workload.open_runs.between(earliest - _MISPAIRED_BY, at - limit + _STAMP_FRACTION):
             if started_at(run) < earliest and not workload.jobs.starts_between(run.job, earliest, at - limit):
                 continue
             in_force = (
                 workload.config.limits(program, run.job) if workload.config.timeouts(program, run.job) else assumed
             )
-            if limit in in_force and (not death or _may_be_its_job(workload, death, run)):
+            if limit in in_force and same_job(run.job, job) and (not death or _may_be_its_job(workload, death, run)):
                 return run
     return None
 

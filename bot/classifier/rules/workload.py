@@ -3,10 +3,9 @@
 Worker output names no process, so most of these links go by time.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
-from itertools import chain, islice
-from math import ceil, inf
+from math import inf
 
 from bot.classifier.events.application import Error, Fault, JobEvent, WorkerStopped
 from bot.classifier.events.configuration import Command
@@ -17,9 +16,9 @@ from bot.classifier.history.config import same_job
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.merged import History
-from bot.classifier.history.processes import NOTICE_SECONDS, Death, group_by_ending
+from bot.classifier.history.processes import NOTICE_SECONDS, Death
 from bot.classifier.history.programs import Program, Role
-from bot.classifier.history.timeline import Claimable, Timeline
+from bot.classifier.history.timeline import Timeline
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.judged import Judged
 from bot.classifier.text.line import Line, Owner
@@ -33,6 +32,8 @@ _ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
     Verdict.PHP_MEMORY_FATAL: "at PHP's memory_limit",
     Verdict.WORKER_MEMORY_LIMIT: "at the --memory limit",
 }
+MOST_TRIED = 500
+"""A line is linked to no death or run with more than this many others between them."""
 _ROW_TO_ENTRY = 2
 """The seconds from a FAIL row to a log's entry about the same failure."""
 
@@ -66,6 +67,17 @@ class Workload(Judged):
             clocks_agree=host.clocks_agree,
             host=host.host,
         )
+        # What no cause explains yet. The deaths are those of what may be a worker.
+        of_workers = (death for death in self.deaths if self.role(death.program) is not Role.OTHER)
+        self.free_deaths = Timeline(of_workers, lambda death: death.when)
+        self.open_runs, self.failed_runs = Timeline(self.jobs.open, started_at), Timeline(self.jobs.failed, ended_at)
+
+    def add(self, cause: Cause) -> None:
+        super().add(cause)
+        for death in cause.deaths:
+            self.free_deaths.discard(death)
+        for run in cause.runs:
+            (self.failed_runs if run.end else self.open_runs).discard(run)
 
     @property
     def machine(self) -> str:
@@ -78,7 +90,7 @@ class Workload(Judged):
 
     def unexplained(self) -> list[Death]:
         """Deaths of what may be a worker, for which no rule has given a cause."""
-        return [one for one in self.deaths if not self.verdict_of(one) and self.role(one.program) is not Role.OTHER]
+        return list(self.free_deaths)
 
     def how_it_ended(self, death: Death) -> str | None:
         """A few words for the exit that led to an outage."""
@@ -119,44 +131,12 @@ class Workload(Judged):
         A line without a stamp takes the next death that fits, or else the last.
         """
         span = (line.at - 1, line.at + within) if line.at is not None else (line.near, inf)
-        goes_back = span[0] == NO_TIME
-        timelines = [deaths for deaths in self._deaths_by_ending if fits(deaths.items[0].exit)]
-        free = [one.free_back_from(inf, NO_TIME) if goes_back else one.free_between(*span) for one in timelines]
-        every = [one.back_from(inf, NO_TIME) if goes_back else one.between(*span) for one in timelines]
-        for candidates in (free, every):
-            if found := _firsts(candidates, lambda death: self.may_have_written(death, line)):
-                return min(found, key=lambda death: -death.when if goes_back else death.when)
+        for deaths in (self.free_deaths, self.deaths):
+            near = deaths.back_from(inf, NO_TIME) if span[0] == NO_TIME else deaths.between(*span)
+            for death in near[:MOST_TRIED]:
+                if fits(death.exit) and self.may_have_written(death, line):
+                    return death
         return None
-
-    @cached_property
-    def _deaths_by_ending(self) -> list[Claimable[Death]]:
-        workers = group_by_ending(death for death in self.deaths if self.role(death.program) is not Role.OTHER)
-        return [Claimable(deaths, lambda one: one.when, lambda one: bool(self.verdict_of(one))) for deaths in workers]
-
-    def open_runs(self, job: str | None = None) -> Claimable[Run]:
-        """The runs that never ended, by their start: those of one job, or all."""
-        return self._open_runs.get(job and _class_name(job)) or self.claimable_runs([], started_at)
-
-    def failed_runs(self, job: str | None = None) -> Claimable[Run]:
-        """The runs that failed, by their end: those of one job, or all."""
-        return self._failed_runs.get(job and _class_name(job)) or self.claimable_runs([], ended_at)
-
-    def claimable_runs(self, runs: Iterable[Run], time_of: Callable[[Run], float]) -> Claimable[Run]:
-        return Claimable(runs, time_of, self.explained.__contains__)
-
-    @cached_property
-    def _open_runs(self) -> dict[str | None, Claimable[Run]]:
-        return self._by_job(self.jobs.open, started_at)
-
-    @cached_property
-    def _failed_runs(self) -> dict[str | None, Claimable[Run]]:
-        return self._by_job(self.jobs.failed, ended_at)
-
-    def _by_job(self, runs: Timeline[Run], time_of: Callable[[Run], float]) -> dict[str | None, Claimable[Run]]:
-        by_job: dict[str | None, list[Run]] = {None: runs.items}
-        for run in runs:
-            by_job.setdefault(_class_name(run.job), []).append(run)
-        return {job: self.claimable_runs(own, time_of) for job, own in by_job.items()}
 
     def may_have_written(self, death: Death, line: Line) -> bool:
         if self.role(death.program) is Role.OTHER:
@@ -170,36 +150,19 @@ class Workload(Judged):
     def job_lost_with(self, death: Death) -> Run | None:
         """The job that the worker held: it began after the worker's start, and never ended. None if several fit."""
         born = death.start.when - 1 if death.start else death.when - DAY
-        held = (run for run in self.open_runs().free_back_from(death.when, born) if self._may_hold(death, run))
+        runs = self.open_runs.back_from(death.when, born)[:MOST_TRIED]
+        held = (run for run in runs if self.may_have_written(death, run.lines[0]))
         latest = next(held, None)
-        if not latest:
-            return None
-        # In a flood of one job's runs, it is quicker to ask each other job than to pass over them all.
-        if len(self.jobs.open.between(born, death.when)) > len(self._open_runs):
-            others = (runs for job, runs in self._open_runs.items() if job not in (None, _class_name(latest.job)))
-            rivals = chain.from_iterable(runs.free_between(born, death.when) for runs in others)
-            held = (run for run in rivals if self._may_hold(death, run))
-        return None if any(not same_job(run.job, latest.job) for run in held) else latest
-
-    def _may_hold(self, death: Death, run: Run) -> bool:
-        return self.may_have_written(death, run.lines[0])
+        return latest if latest and all(same_job(run.job, latest.job) for run in held) else None
 
     def failure_at(self, line: Line, job: str | None) -> Run | None:
         """The FAIL row that a line about a failed job goes with: the nearest, preferably one without a cause yet."""
-        failed, spans = self.failed_runs(job), [(inf, line.near - 1)]
-        if line.at:
-            seconds = range(int(line.at) + 1, ceil(line.at) - _ROW_TO_ENTRY - 1, -1)
-            spans = [(second + 0.5, second - 0.5) for second in seconds]
-        runs = [
-            run
-            for span in spans
-            for run in (*islice(failed.free_back_from(*span), 1), *islice(failed.back_from(*span), 1))
-        ]
-
-        def distance(run: Run) -> tuple[float, bool]:
-            return abs(ended_at(run) - line.at // 1) if line.at else 0, run in self.explained
-
-        return min(runs, key=distance, default=None)
+        span = (line.at + 1, line.at - _ROW_TO_ENTRY) if line.at else (inf, line.near - 1)
+        near = (run for runs in (self.failed_runs, self.jobs.failed) for run in runs.back_from(*span)[:MOST_TRIED])
+        own = (run for run in near if same_job(run.job, job))
+        return (
+            min(own, key=lambda run: abs(ended_at(run) - line.when // 1), default=None) if line.at else next(own, None)
+        )
 
     def reason_for(self, run: Run) -> Error | None:
         """The ordinary error that was recorded for a FAIL row."""
@@ -223,12 +186,3 @@ class Workload(Judged):
             one.start.when if one.start and self.state_of(one) is State.RUNNING else inf for one in self.queue_processes
         ]
         return max(starts, default=inf) - 1
-
-
-def _class_name(job: str) -> str:
-    return job.rpartition("\\")[2]
-
-
-def _firsts(candidates: Iterable[Iterable[Death]], fits: Callable[[Death], bool]) -> list[Death]:
-    """From each series, the first death that fits."""
-    return [death for series in candidates for death in islice(filter(fits, series), 1)]
