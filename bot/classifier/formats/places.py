@@ -118,7 +118,9 @@ def of_the_collector(line: Line, match: Match) -> Events:
     # The collector prints its commands behind a bare `$`, and they do not end its place.
     line.notes.pop(_AFTER_A_PROMPT, None)
     targets = (("environment", match[2]),) if match[2] else ()
-    yield Place(line, lasting_name(match[1]), line.notes.get("server", ""), _RELEASE.sub("", match[3]), targets)
+    # The pods of one Deployment replace each other, and those of another do not.
+    host = re.sub(r"-[0-9a-f]{8,10}-\w{5}$", "", match[1])
+    yield Place(line, lasting_name(host), line.notes.get("server", ""), _RELEASE.sub("", match[3]), targets)
 
 
 @FORMAT.reads(rf"^\[[\w.-]{{1,60}}@{_NAME}\]: ", "]: ", shares_line=True, samples={"[forge@web1]:  Killed": Place})

@@ -4,13 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from bot.classifier.answer import Status
-from bot.classifier.events.collector import (
-    CollectorEnded,
-    CollectorStarted,
-    CollectorStep,
-    CollectorStepFailed,
-    collector_gaps,
-)
 from bot.classifier.events.processes import ListedProcess, ProcessSearch
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.attribution import Attribution
@@ -82,10 +75,9 @@ class Evidence(Judged):
                 found.setdefault(process, []).append(workload)
         return found
 
-    @cached_property
+    @property
     def collector_gaps(self) -> list[str]:
-        kinds = (CollectorStarted, CollectorEnded, CollectorStep, CollectorStepFailed)
-        return collector_gaps(event for event in self.all_events if isinstance(event, kinds))
+        return self.looks.runs.gaps
 
     @cached_property
     def last_telling_source(self) -> int:

@@ -9,6 +9,7 @@ from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import Death, Process
+from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.timeline import Timeline
 from bot.classifier.rules.cause import Cause
 from bot.classifier.text.stamps import NO_TIME
@@ -37,6 +38,10 @@ class Judged(History):
     @cached_property
     def _looping(self) -> set[Process | None]:
         return set()
+
+    @cached_property
+    def looks(self) -> Looks:
+        return Looks(self)
 
     def add(self, cause: Cause) -> None:
         if cause.follows:

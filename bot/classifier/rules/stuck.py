@@ -14,7 +14,6 @@ from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import started_at
 from bot.classifier.history.processes import Process
 from bot.classifier.history.programs import Role
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.rules.cause import NO_WORK, Cause
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Verdict
@@ -94,7 +93,7 @@ def _overdue(workload: Workload, end: float, last_row: float) -> list[_Overdue]:
 def _work_went_on(workload: Workload) -> bool:
     """Whether a separate look shows every queue empty or shrinking, so that the output was only cut at these rows."""
     with_rows = {job_log.source for job_log in workload.jobs.job_logs}
-    queues = [queue for queue in Looks(workload).queues if queue.looks]
+    queues = [queue for queue in workload.looks.queues if queue.looks]
     if not queues or any(queue.latest.counted.line.source in with_rows for queue in queues):
         return False
     return all(queue.latest.counted.size == 0 or queue.has_shrunk for queue in queues)
