@@ -138,7 +138,10 @@ def _runs(evidence: Evidence, process: Process) -> bool:
     """Some managers log a start and nothing more. There, a job that finishes afterwards shows that the worker runs."""
     state, start = evidence.state_of(process), process.start
     workloads = evidence.workloads_of(process)
-    if not state.out and _is_being_replaced(evidence, process) and all(one.finishes_in_a_look for one in workloads):
+    # `ps` shows a pool that recycles its workers only as workers that have just started.
+    recycled = evidence.queue_processes if process.name.manager.only_lists and state is State.STARTING else [process]
+    is_recycled = not state.out and any(_is_being_replaced(evidence, one) for one in recycled)
+    if is_recycled and all(one.finishes_in_a_look for one in workloads):
         return True
     if state is State.STARTING and start and not process.status:
         return all(len(one.managed_programs) == 1 and one.jobs.finished_after(start.line) for one in workloads)
