@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from sqlmodel import Session, col, update
 
 from bot.cases import announcing, events
-from bot.cases.erasing import replace_snapshots
+from bot.cases.erasing import replace_fix, replace_snapshots
 from bot.cases.event_context import EventContext
 from bot.cases.jobs import show
 from bot.cases.lifecycle import CaseEvent
@@ -17,9 +17,10 @@ from bot.cases.rebuilding import rebuild_if_emptied
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
 from bot.filing.assessment import Assessment
+from bot.filing.questions import Question
 from bot.filing.repeats import fingerprint_of
 from bot.filing.rules import OUT_OF_WORKERS, Status, has_ongoing_outage, is_turn_for_the_worse
-from bot.store.tables import Case, CaseState, NewsKind, Report, Snapshot
+from bot.store.tables import Case, CaseState, NewsKind, Report, Snapshot, TicketState
 
 LONGEST_WAIT_FOR_FILES = 120
 """After this many seconds the card shows what the rest of the evidence says, and an outage is filed."""
@@ -39,7 +40,10 @@ class Judgement:
     redone: Mapping[str, Assessment] = field(default_factory=dict)
     """The stale snapshots, by id, as they are without the text that was taken back."""
     orders: Sequence[GivenOrder] = ()
-    fixes: Sequence[str] = ()
+    objections: Sequence[str] = ()
+    """The forbidden fixes that new replies propose."""
+    fixes: Mapping[str, str] = field(default_factory=dict)
+    """People's words on what fixed it, with names in place of mentions, by the id of their report."""
     refusals: Sequence[str] = ()
     """What to tell people who asked for what they may not."""
     is_elsewhere: Mapping[str, bool] = field(default_factory=dict)
@@ -51,6 +55,8 @@ def act(writer: StateWriter, case: Case, record: Record, judgement: Judgement, r
     if judgement.redone:
         member = None if case.is_alert else case.reporter
         replace_snapshots(writer.announcer, writer.planner.templates, case, judgement.redone, member)
+    for report_id, fix in judgement.fixes.items():
+        replace_fix(session, session.get_one(Report, report_id), fix, writer.now)
     show(session, case, writer.now)
     if _waits_for_files(case, record, judgement, writer.now):
         return
@@ -71,7 +77,7 @@ def act(writer: StateWriter, case: Case, record: Record, judgement: Judgement, r
         if is_elsewhere:
             writer.announcer.say(case, NewsKind.SENTENCE, _LEFT_OUT, slot=f"elsewhere {report_id}")
     announcing.announce(
-        writer, record, context, judgement.fixes, reminder_seconds, has_new_ticket=case.ticket_id != had_ticket
+        writer, record, context, judgement.objections, reminder_seconds, has_new_ticket=case.ticket_id != had_ticket
     )
     _mark_as_handled(session, record)
     if before and not before.is_used:
@@ -131,9 +137,11 @@ def _move(writer: StateWriter, record: Record, context: EventContext, judgement:
 
     is_out = has_ongoing_outage(now.answer) or context.is_said_to_be_back
     is_new = change in _TROUBLE and not is_out
+    # Once the evidence of a recovery is deleted, the old outage shows again. It is no new one.
+    is_known_to_be_over = change not in _TROUBLE and ticket and ticket.state is TicketState.RECOVERED
     if change is CaseEvent.RECOVERY or (now.decision.is_dismissed and not case.ticket_id):
         case.out_since = case.out_at = None
-    elif is_out and not is_only_erasure and (is_back or case.out_since is None):
+    elif is_out and not is_only_erasure and (is_back or (case.out_since is None and not is_known_to_be_over)):
         case.out_since = context.snapshot.as_of
         case.out_at = None if context.is_said_to_be_back else fingerprint_of(now).at
         is_new = True
@@ -170,5 +178,7 @@ def _ask_for_another_press(session: Session, record: Record, context: EventConte
 
 def _mark_as_handled(session: Session, record: Record) -> None:
     handled = [report.id for report in record.reports if report.is_new]
-    done = {"is_new": False, "order": None, "question": None, "wants_reply": False}
-    session.exec(update(Report).where(col(Report.id).in_(handled)).values(done))
+    reports = update(Report).where(col(Report.id).in_(handled))
+    session.exec(reports.values(is_new=False, order=None, wants_reply=False))
+    # What was not understood stays marked, since an edit may mend it.
+    session.exec(reports.where(col(Report.question) != Question.UNCLEAR).values(question=None))

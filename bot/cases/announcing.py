@@ -27,7 +27,7 @@ def announce(
     writer: StateWriter,
     record: Record,
     context: EventContext,
-    fixes: Sequence[str],
+    objections: Sequence[str],
     reminder_seconds: float,
     *,
     has_new_ticket: bool,
@@ -45,7 +45,7 @@ def announce(
         announcer.tell_owner(case, snapshot, None, is_worse=True)
     if before and now.caveat and now.caveat != before.caveat and not (context.is_worse or case.state.has_ended):
         announcer.say(case, NewsKind.CAVEAT, snapshot=snapshot)
-    for fix in fixes:
+    for fix in objections:
         announcer.say(case, NewsKind.OBJECTION, fix, slot=f"objection {fix}")
     # Whoever sends a file in a reply looks below it for the answer, not up at the card.
     replies = {report.id for report in record.reports[1:] if report.is_new and before}
@@ -55,7 +55,8 @@ def announce(
     if before and not announcer.has_spoken(case):
         _acknowledge(announcer, record, context, before, has_new_ticket=has_new_ticket)
     for report in record.reports:
-        if report.question and not (report.question in _MAY_GO_WITHOUT and (not before or announcer.has_spoken(case))):
+        is_answered = report.question in _MAY_GO_WITHOUT and (not before or announcer.has_spoken(case))
+        if report.question and report.is_new and not is_answered:
             _answer(writer, context, report)
     if needs_reminder(case, now):
         enqueue(writer.session, Task.REMIND, case.id, writer.now + reminder_seconds, case.id)
@@ -93,6 +94,7 @@ def _answer(writer: StateWriter, context: EventContext, report: Report) -> None:
         context.case,
         NewsKind.QUESTION,
         report.question or "",
+        slot=f"unclear {report.id}" if report.question is Question.UNCLEAR else None,
         member=member,
         snapshot=context.snapshot,
         reply_to=report.reply_to,

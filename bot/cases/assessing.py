@@ -71,7 +71,8 @@ class Assessor:
             for one in stale
         }
         refusals = [_NOT_THEIRS] * any(_is_refused(judge, one, assessment) for one in record.reports[1:] if one.is_new)
-        return Judgement(assessment, redone, orders, _forbidden_fixes(record, assessment), refusals, elsewhere)
+        fixes = {one.id: judge.with_names(one.fix) for one in record.reports if one.fix}
+        return Judgement(assessment, redone, orders, _forbidden_fixes(record, assessment), fixes, refusals, elsewhere)
 
 
 def _is_refused(judge: Judge, report: Report, assessment: Assessment) -> bool:

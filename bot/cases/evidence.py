@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlmodel import Session, col, func, select
 
@@ -134,9 +135,10 @@ def correct_transcript(session: Session, case_id: str, row_id: str, text: str) -
         session.get_one(Report, row.report_id).is_new = True
 
 
-def rows_in_order(session: Session, case_id: str) -> Sequence[Evidence]:
-    of_case = select(Evidence).join(Report).where(Evidence.case_id == case_id)
-    return session.exec(of_case.order_by(col(Report.sent_at), col(Evidence.position), col(Evidence.member))).all()
+def in_order_of_arrival(query: Any, case_id: str) -> Any:
+    """Narrows a query to the case's evidence, in the order that gives its sources their names."""
+    of_case = query.select_from(Evidence).join(Report).where(Evidence.case_id == case_id)
+    return of_case.order_by(col(Report.sent_at), col(Evidence.position), col(Evidence.member))
 
 
 def _new_row(report: Report, name: str, now: float) -> Evidence:

@@ -22,18 +22,14 @@ class GivenOrder:
     """None if the person may not give it."""
     sent_at: float
     report_id: str
-    fix: str
+    has_fix: bool
 
 
 def given_orders(record: Record, judge: Judge) -> list[GivenOrder]:
     def name(report: Report) -> str | None:
         return None if judge.is_outsider(report) else judge.name_of(report.author) or "someone"
 
-    return [
-        GivenOrder(one.order, name(one), one.sent_at, one.id, judge.with_names(one.fix))
-        for one in record.reports
-        if one.order
-    ]
+    return [GivenOrder(one.order, name(one), one.sent_at, one.id, bool(one.fix)) for one in record.reports if one.order]
 
 
 def carry_out(writer: StateWriter, case: Case, given: GivenOrder) -> None:
@@ -48,11 +44,10 @@ def carry_out(writer: StateWriter, case: Case, given: GivenOrder) -> None:
 
 
 def _resolve(writer: StateWriter, case: Case, given: GivenOrder) -> None:
-    context = replace(writer.context_of(case, given.by), fix_id=given.report_id if given.fix else None)
-    writer.session.get_one(Report, given.report_id).fix = given.fix
+    context = replace(writer.context_of(case, given.by), fix_id=given.report_id if given.has_fix else None)
     if latest := latest_occurrence(writer.session, case.id):
-        if given.fix or not latest.resolver:
+        if given.has_fix or not latest.resolver:
             latest.resolver, latest.fix_id = given.by, context.fix_id
-        if given.fix and case.state.has_ended:
+        if given.has_fix and case.state.has_ended:
             writer.announcer.say(case, NewsKind.SENTENCE, "Noted. I will quote that if it happens here again.")
     writer.case_event(CaseEvent.RESOLVE, context)

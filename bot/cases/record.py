@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from sqlmodel import Session, col, select
 
-from bot.cases.evidence import rows_in_order
+from bot.cases.evidence import in_order_of_arrival
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
 from bot.filing.evidence import Piece, named_apart
@@ -65,7 +65,8 @@ class Record:
 def load_record(session: Session, case_id: str) -> Record:
     case = session.get_one(Case, case_id)
     of_case = select(Report).where(Report.case_id == case_id, ~col(Report.is_void))
-    reports, rows = session.exec(of_case.order_by(col(Report.sent_at))).all(), rows_in_order(session, case_id)
+    reports = session.exec(of_case.order_by(col(Report.sent_at))).all()
+    rows = session.exec(in_order_of_arrival(select(Evidence), case_id)).all()
     sent_at = {report.id: report.sent_at for report in reports}
     pieces = named_apart(Piece(row.name, row.text, sent_at.get(row.report_id), row.is_expired) for row in rows)
     acted, earlier = (session.get(Snapshot, one) if one else None for one in (case.acted_id, case.earlier_id))

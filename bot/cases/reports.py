@@ -195,6 +195,9 @@ def _take_edit(session: Session, case: Case, report: Report, incoming: Incoming,
     replace_fix(session, report, incoming.fix, now)
     for row in gone:
         session.delete(row)
+    if report.question is Question.UNCLEAR and incoming.question is not Question.UNCLEAR:
+        report.order, report.question, report.is_new = incoming.order, incoming.question, True
+        report.fix = incoming.fix if incoming.order else ""
     if incoming.statement.reports_trouble and not report.statement.reports_trouble:
         # The trouble dates from the edit, and not from the message.
         key, trouble = f"{report.key} {incoming.edited_at}", Statement(reports_trouble=True)

@@ -1,15 +1,17 @@
 """A case as people see it. Nothing here loads the evidence itself, or anything of another case's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
+from bot.cases.evidence import in_order_of_arrival
 from bot.cases.planner import owner_of
 from bot.filing.assessment import Assessment
+from bot.filing.evidence import Piece, named_apart
 from bot.filing.times import moment
-from bot.store.tables import Action, Case, Evidence, News, Snapshot, Step, StepState, Ticket
+from bot.store.tables import Action, Case, Evidence, News, Report, Snapshot, Step, StepState, Ticket
 from bot.store.tables import CaseState as CaseState
 from bot.store.tables import NewsKind as NewsKind
 from bot.store.tables import TicketState as TicketState
@@ -79,6 +81,7 @@ class CaseView:
     joined_because: str | None = None
     ending: str = ""
     """Who resolved it and when, as a sentence."""
+    ended_at: float | None = None
     erasures: int = 0
     reports: int = 1
     reported_at: float = 0
@@ -87,7 +90,7 @@ class CaseView:
     unreadable: Sequence[UnreadFile] = ()
     has_screenshots: bool = False
     evidence_at: float | None = None
-    """When the latest evidence came."""
+    """When the latest of the cited lines was sent."""
     ticket: TicketView | None = None
     owner: Owner | None = None
 
@@ -106,6 +109,8 @@ class NewsView:
     assessment: Assessment | None
     is_stale: bool
     reply_to: str | None = None
+    as_of: float = 0
+    """When the report that led to it was sent."""
 
 
 def ticket_label(key: str) -> str:
@@ -117,7 +122,6 @@ def load_view(session: Session, case_id: str) -> CaseView:
     is_of_note = col(Evidence.size).is_(None) | col(Evidence.is_screenshot)
     files = select(Evidence).where(Evidence.case_id == case_id, is_of_note, ~col(Evidence.is_expired))
     rows = session.exec(files.order_by(col(Evidence.saved_at), col(Evidence.position), col(Evidence.member))).all()
-    latest = select(func.max(Evidence.saved_at))
     return CaseView(
         id=case.id,
         state=case.state,
@@ -127,6 +131,7 @@ def load_view(session: Session, case_id: str) -> CaseView:
         is_alert=case.is_alert,
         joined_because=case.joined_because,
         ending=_ending(case),
+        ended_at=case.ended_at,
         erasures=case.erasures,
         reports=case.reports,
         reported_at=case.reported_at,
@@ -135,9 +140,21 @@ def load_view(session: Session, case_id: str) -> CaseView:
         unreadable=[UnreadFile(row.name, row.problem, row.report_id, row.can_retry) for row in rows if row.problem],
         has_screenshots=any(row.is_screenshot for row in rows),
         owner=owner_of(session, case, case.assessment) if case.assessment else None,
-        evidence_at=session.exec(latest.where(Evidence.case_id == case_id, col(Evidence.size) > 0)).one(),
+        evidence_at=_evidence_at(session, case),
         ticket=view_ticket(session, session.get_one(Ticket, case.ticket_id), case) if case.ticket_id else None,
     )
+
+
+def _evidence_at(session: Session, case: Case) -> float | None:
+    cited = {line.source for line in case.assessment.answer.evidence} if case.assessment else set()
+    rows = session.exec(in_order_of_arrival(select(Evidence.name, Report.sent_at), case.id))
+    pieces = named_apart(Piece(name, None, sent_at) for name, sent_at in rows)
+    return max((piece.sent_at or 0 for piece in pieces if piece.name in cited), default=None)
+
+
+def has_unjudged_reports(session: Session, case_id: str) -> bool:
+    new = select(Report.id).where(Report.case_id == case_id, col(Report.is_new), ~col(Report.is_void))
+    return bool(session.exec(new.limit(1)).first())
 
 
 def _ending(case: Case) -> str:
@@ -152,8 +169,10 @@ def news_after(session: Session, case_id: str, last_seen: int) -> list[NewsView]
 
 
 def _view_news(news: News, snapshot: Snapshot | None) -> NewsView:
-    assessment, is_stale = (snapshot.assessment, snapshot.is_stale) if snapshot else (None, False)
-    return NewsView(news.id or 0, news.slot, news.kind, news.member, news.detail, assessment, is_stale, news.reply_to)
+    view = NewsView(news.id or 0, news.slot, news.kind, news.member, news.detail, None, False, news.reply_to)
+    if not snapshot:
+        return view
+    return replace(view, assessment=snapshot.assessment, is_stale=snapshot.is_stale, as_of=snapshot.as_of)
 
 
 def view_ticket(session: Session, ticket: Ticket, case: Case) -> TicketView:

@@ -3,7 +3,10 @@
 Resolving closes a ticket, so any doubt in the message counts against it.
 """
 
+import re
+
 from bot.classifier.text.line import shorten
+from bot.filing.claim_words import GAP, NOT, WILL_NOT
 from bot.filing.claims import RECOVERY, claims_dead_pool
 from bot.filing.clauses import clauses, is_log_line
 from bot.lazy_regex import regex
@@ -42,14 +45,29 @@ _SLOWNESS = regex(
     r"\b(?:(?:piling|backing|building) up|keeps? growing|"
     r"(?:is|are|still) (?:very |really )?(?:slow|delayed|backed up))\b"
 )
+# What support sees of it: "emails aren't going out", "customers get no invoices", "exports are stuck".
+_ARRIVE = r"(?:go(?:es|ing|ne)? (?:out|through)|com(?:es?|ing) (?:through|in)|arriv\w+|sen(?:t|ding)|delivered)"
+_NO_OBJECT = r"(?=$| (?:out|again|any ?more|either|yet|now|today|at all|to|for|from|since|on|in)\b)"
+_COMPLAINT = regex(
+    rf"^(?!(?:i|we|you) ).*\b{WILL_NOT}{GAP}{_ARRIVE}{_NO_OBJECT}"
+    rf"|^(?:\w+ )?(?:no(?: [\w-]+){{1,2}}|nothing){GAP}{_ARRIVE}{_NO_OBJECT}"
+    rf"|\b(?:customer|user|client)s?{GAP}(?:{NOT}{GAP}(?:get|receiv)\w*|(?:get|receiv)\w* no)\b"
+    r"|s (?:are|keep) (?:still |all )?(?:stuck|late|failing)\b"
+)
 _NO_LONGER = regex(r"\b(?:not|no|nothing|never|stopped|if|when|whether)\b")
+_CONDITION = regex(r"\b(?:if|when|whether|unless|in case|so that|did|no [\w-]+ are)\b(?! (?:going|being|arriving))")
 
 
 def reports_trouble(text: str) -> bool:
     """Whether something is said to be wrong now. "The workers were down for an hour" looks back, and does not count."""
     now = [one.words for one in clauses(text) if not (one.is_question or _PAST.search(one.words))]
     is_slow = any(_SLOWNESS.search(words) and not _NO_LONGER.search(words) for words in now)
-    return is_slow or any(map(_NOT_OVER.fullmatch, now)) or bool(claims_dead_pool(". ".join(now)))
+    is_complaint = any((found := _COMPLAINT.search(words)) and not _is_conditional(words, found) for words in now)
+    return is_slow or is_complaint or any(map(_NOT_OVER.fullmatch, now)) or bool(claims_dead_pool(". ".join(now)))
+
+
+def _is_conditional(words: str, complaint: re.Match[str]) -> bool:
+    return bool(_CONDITION.search(words, 0, complaint.end()))
 
 
 def says_resolved(text: str) -> bool:

@@ -35,7 +35,8 @@ _KEY_WORDS = {
     Question.BEFORE: r"\b(?:happen\w*|seen?|had)\b.* before\b|\b(?:last|first) time\?|\bhow often\b|\bhistory\b"
     r"|\bwhat\b.* last time\b",
     Question.CATCH_UP: r"\bcatch (?:me|us) up\b|\b(?:summary|summari[sz]e|recap|tldr|^tl$|any (?:news|updates?))\b"
-    r"|\bwhat (?:has )?happened\b|\bwhere are we\b|\bwho (?:has|owns|is on) (?:it|this)\b",
+    r"|\bwhat (?:has )?happened\b|\bwhere are we\b|\bwho (?:has|owns|is (?:\w+ing )?(?:on|at|into)) (?:it|this)\b"
+    r"|^(?:any |an |what is the )?eta\b",
     Question.FIX: r"^(?:\w+ )?(?:how\b.*|can (?:i|we)) (?:fix|solve|stop|prevent|restart)\b"
     r"|\bwhat\b.* (?:do|fix|now|next)\W*$|\bnext steps?\b"
     r"|\bwhat (?:do|should|can) (?:i|we) do\b",
@@ -49,13 +50,28 @@ _KEY_WORDS = {
     Question.THANKS: r"^(?:\w+ )?(?:thanks|thank you|thx|ty|cheers)(?: \w+){0,2}$|^(?:ok|okay|great|cool|got it)$",
 }
 _PATTERNS = {question: regex(words) for question, words in _KEY_WORDS.items()}
-_WHOLE_MESSAGE = frozenset({Question.YES, Question.NO, Question.THANKS})
+WHOLE_MESSAGE = frozenset({Question.YES, Question.NO, Question.THANKS})
+# A closed list, because any other word may be a report.
+_SMALL_TALK = regex(
+    r"(?:(?:a|afternoon|all|amazing|are|awesome|bot|bye|can|cheers|cool|do|evening|everyone|for|good|great|haha|hello|"
+    r"help|helped|helpful|hey|hi|how|it|job|lol|lot|me|morning|much|nice|night|ok|okay|one|perfect|please|rock|so|team|"
+    r"thank|thanks|that|the|there|this|thx|ty|very|was|well done|what|who|wow|you|your)\b\W*)+"
+)
+_THANKS = regex(r"\b(?:thanks?|thx|ty|cheers)\b")
+
+
+def is_small_talk(text: str) -> bool:
+    """Such as "good morning" or "what can you do?"."""
+    said = [clause.words for clause in clauses(text)]
+    return bool(said) and all(map(_SMALL_TALK.fullmatch, said))
 
 
 def question_in(text: str) -> Question | None:
     """The first in the table that any clause holds. "Yes", "no" and "thanks" count only with nothing else beside."""
     said = [clause.words for clause in clauses(text)]
     found = [next((one for one, pattern in _PATTERNS.items() if pattern.search(words)), None) for words in said]
+    if set(found) <= {None, Question.THANKS} and is_small_talk(text) and _THANKS.search(text.lower()):
+        return Question.THANKS
     if None in found:
-        found = [one for one in found if one not in _WHOLE_MESSAGE]
+        found = [one for one in found if one not in WHOLE_MESSAGE]
     return next((question for question in Question if question in found), None)

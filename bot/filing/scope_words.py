@@ -1,9 +1,11 @@
 """The app and environment that a person names: in typed lines such as `env: staging`, or in plain words."""
 
 import re
+from collections.abc import Collection
 from itertools import takewhile
 
 from bot.filing.clauses import clauses, is_log_line
+from bot.filing.scope import Scope
 from bot.lazy_regex import regex
 from bot.values import parse_scope_name
 
@@ -64,6 +66,18 @@ def spoken_environment(text: str) -> str | None:
         for found in _SPOKEN.finditer(words)
     }
     return named.pop() if len(named) == 1 else None
+
+
+def scope_named(words: str, apps: Collection[str]) -> Scope:
+    """What a question or an order is about, as in "is billing down?" or "fixed on prod". Two names count as none."""
+    named = {app for app in apps if re.search(rf"(?<![\w-]){re.escape(app)}(?![\w-])", words, re.IGNORECASE)}
+    places = {
+        parse_scope_name(name)
+        for clause in clauses(words)
+        if not _ELSEWHERE.search(clause.words) or clause.is_question
+        for name in re.findall(rf"(?<![\w-])(?:{_ENVIRONMENT})(?![\w-])", clause.words)
+    }
+    return Scope(named.pop() if len(named) == 1 else None, places.pop() if len(places) == 1 else None)
 
 
 def _is_typed(found: re.Match[str]) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.cases.past import Earlier
-from bot.cases.view import NewsView, TicketState
+from bot.cases.view import NewsKind, NewsView, TicketState
 from bot.classifier.answer import NextStep
 from bot.classifier.text.line import shorten
 from bot.filing import wording
 from bot.filing.assessment import Assessment
+from bot.filing.caveats import OLDEST_LOOK_SECONDS
 from bot.filing.questions import Question
 from bot.filing.times import day, duration, moment
 from bot.filing.wording import Light
@@ -33,7 +34,7 @@ def draw_answer(news: NewsView, shown: Shown, assessment: Assessment, templates:
     view = shown.view
     match Question(news.detail):
         case Question.STATUS:
-            return _message(_status(shown, assessment), _thread_link(news, shown))
+            return _message(_status(news, shown), _thread_link(news, shown))
         case Question.FIX:
             return _how_to_fix(shown, assessment, templates)
         case Question.CATCH_UP:
@@ -57,27 +58,50 @@ def with_command(message: Message, step: NextStep | None) -> Message:
     return replace(message, blocks=[*message.blocks, rich(*command)]) if command else message
 
 
-def _status(shown: Shown, assessment: Assessment) -> str:
+def is_provisional(news: NewsView, shown: Shown) -> bool:
+    """An answer that says how things stand waits for the fresh look, and is then drawn again."""
+    says_how_it_stands = news.kind is NewsKind.QUESTION and news.detail == Question.STATUS
+    return says_how_it_stands and shown.awaits_evidence
+
+
+def _status(news: NewsView, shown: Shown) -> str:
     """Its first sentence can be passed on to people who are not engineers."""
-    view, place = shown.view, place_label(assessment)
+    view, place = shown.view, place_label(shown.view.assessment)
+    if is_provisional(news, shown):
+        return _sentences(place, "I am looking, and will answer here.")
+    seen_at = _seen_at(shown)
     if view.has_ended:
-        fix = f"“{shown.past.own_fix}”" if shown.past.own_fix else ""
-        return _sentences(place, view.ending or "Its ticket has been closed.", fix, "If it is back, say so.")
-    light, ticket = light_shown(view), view.ticket
-    if ticket and ticket.is_out and light is Light.UNKNOWN:
-        state = "An outage has been reported."
-    elif light is Light.UNKNOWN or not view.evidence_at:
-        state = "I cannot tell yet whether background jobs are being done."
-    else:
-        # Another thread's evidence may be what shows the recovery.
-        ends = [one.ended_at for one in shown.past.times if one.ended_at]
-        state = f"As of {moment(max([view.evidence_at, shown.looking.unchanged_at, *ends]))}, {_FOR_ANYONE[light]}."
+        is_seen_since = seen_at > (view.ended_at or 0)
+        state = _state(shown, seen_at, news.as_of) if is_seen_since else ""
+        after = "" if is_seen_since else "I have seen no evidence since. If it is down again, say so."
+        return _sentences(place, state, view.ending or "Its ticket has been closed.", _own_fix(shown), after)
     outage = next((one for one in reversed(shown.past.times) if one.is_outage), None)
     if outage and outage.ended_at:
-        course = f"The outage is over{f', after about {duration(outage.lasted)}' if outage.lasted else ''}."
+        course = f"The outage ended{f' after about {duration(outage.lasted)}' if outage.lasted else ''}."
     else:
         course = f"I first heard of it at {moment(outage.at)}, and have not seen it end." if outage else ""
-    return _sentences(place, state, course, _who_has_it(shown) if view.ticket or outage else "")
+    who = _who_has_it(shown) if view.ticket or outage else ""
+    return _sentences(place, _state(shown, seen_at, news.as_of), course, who)
+
+
+def _seen_at(shown: Shown) -> float:
+    # Another thread's evidence may be what shows the recovery.
+    recoveries = [one.ended_at for one in shown.past.times if one.ended_at and not shown.view.has_ended]
+    return max([shown.view.evidence_at or shown.view.reported_at, shown.looking.unchanged_at, *recoveries])
+
+
+def _state(shown: Shown, seen_at: float, asked_at: float) -> str:
+    light, ticket = light_shown(shown.view), shown.view.ticket
+    if light is Light.UNKNOWN:
+        is_out = ticket and ticket.is_out
+        return "An outage has been reported." if is_out else "I cannot tell yet whether background jobs are being done."
+    if light in {Light.ALL_CLEAR, Light.RUNNING} and asked_at - seen_at > OLDEST_LOOK_SECONDS:
+        return f"I cannot tell how it is now, since my evidence is {duration(asked_at - seen_at)} old. Send me newer."
+    return f"As of {moment(seen_at)}, {_FOR_ANYONE[light]}."
+
+
+def _own_fix(shown: Shown) -> str:
+    return f"“{shown.past.own_fix}”" if shown.past.own_fix else ""
 
 
 def _how_to_fix(shown: Shown, assessment: Assessment, templates: Templates) -> Message:
@@ -94,11 +118,9 @@ def _catch_up(news: NewsView, shown: Shown, assessment: Assessment) -> Message:
     for one in times[-_MOST_TIMES:]:
         end = f", over after about {duration(one.lasted)}" if one.lasted else ""
         lines.append(f"{moment(one.at)}: " + (f"an outage{end}." if one.is_outage else "reported."))
-    fix = f"“{shown.past.own_fix}”" if shown.past.own_fix else ""
-    lines = [
-        *(lines or [f"{moment(view.reported_at)}: reported."]),
-        *[_sentences(view.ending, fix)] * bool(view.ending),
-    ]
+    lines = lines or [f"{moment(view.reported_at)}: reported."]
+    if view.ending:
+        lines.append(_sentences(view.ending, _own_fix(shown)))
     is_recovered = view.ticket and view.ticket.state is TicketState.RECOVERED
     wait = waits_for(view) or ("Resolve" if is_recovered else "the fix" if view.ticket else "")
     now = [] if view.has_ended else [_who_has_it(shown), f"It waits for {wait}." if wait else ""]
@@ -131,7 +153,7 @@ def _earlier(one: Earlier) -> list[Json]:
 def _cannot_run(news: NewsView, shown: Shown, assessment: Assessment) -> Message:
     step, owner = assessment.answer.next_step, shown.view.owner
     if shown.looking.replaces_collector:
-        return blocks.simple(_sentences("No need: I look at the servers myself.", _status(shown, assessment)))
+        return blocks.simple("No need: I look at the servers myself, and the card shows what I find.")
     if not step:
         return blocks.simple(_sentences("I need nothing more run.", _who_has_it(shown)))
     if news.member:

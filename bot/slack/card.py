@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlmodel import Session
 
 from bot.cases.past import Past, load_past
-from bot.cases.view import CaseState, CaseView, TicketState, TicketView, load_view
+from bot.cases.view import CaseState, CaseView, TicketState, TicketView, has_unjudged_reports, load_view
 from bot.classifier.answer import Answer, NextStep
 from bot.classifier.text.line import shorten
 from bot.escalation import state as escalation
@@ -17,6 +17,7 @@ from bot.filing.questions import Question
 from bot.filing.repeats import is_dated
 from bot.filing.rules import OUT_OF_WORKERS, Status
 from bot.filing.wording import Light
+from bot.looks.tables import CaseLook
 from bot.settings.config import Config
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -69,6 +70,8 @@ class Shown:
     taken_up: str = ""
     """Who is on it, or until when it is snoozed."""
     awaits_taker: bool = False
+    awaits_evidence: bool = False
+    """A look or a report is on its way, and may change how the case stands."""
 
 
 QUESTIONS = {
@@ -84,6 +87,7 @@ LIGHTS = {
 }
 _ENDED = "ballot_box_with_check"
 _PRIMARY = frozenset({Button.ON_IT, Button.OWN, Button.OPEN_TICKET, Button.RETRY})
+_FRESH_LOOK_SECONDS = 60
 _MOST_CITED = 5
 _MOST_UNREAD = 2
 _LONGEST_CITED = 400
@@ -91,7 +95,12 @@ _LONGEST_COMMAND = 1500
 
 
 def load_shown(session: Session, config: Config, thread: Thread, now: float) -> Shown:
+    # In this order, so that a look which arrives meanwhile is either awaited or in the view.
+    look = session.get(CaseLook, thread.case_id)
+    has_unjudged = has_unjudged_reports(session, thread.case_id)
     view = load_view(session, thread.case_id)
+    is_in_doubt = bool(view.assessment and view.assessment.caveat)
+    awaits_look = look and look.is_waiting and (is_in_doubt or (look.looked_at or 0) <= now - _FRESH_LOOK_SECONDS)
     past, looking = load_past(session, view.id), looking_of(session, config, thread, view)
     return Shown(
         view,
@@ -99,6 +108,7 @@ def load_shown(session: Session, config: Config, thread: Thread, now: float) -> 
         looking,
         escalation.status_line(session, view.id, now),
         escalation.awaits_taker(session, view.id, now),
+        awaits_evidence=bool(awaits_look or has_unjudged),
     )
 
 

@@ -15,7 +15,7 @@ from bot.slack.forms import Submission, report_form
 from bot.slack.incoming import from_message, from_text, has_evidence, is_empty
 from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
-from bot.slack.replies import as_first_report, ask, understood
+from bot.slack.replies import ask, understood
 from bot.slack.tables import Thread
 from bot.slack.threads import hand_in, new_thread
 from bot.store.database import Database
@@ -46,8 +46,6 @@ class CommandListeners:
             case ["report", days] | ["report", days, "days"] if days.isdecimal() and len(days) <= _MOST_DIGITS_OF_DAYS:
                 with self.database.writing() as session:
                     enqueue(session, Task.SHOW_REPORT, trigger, self.database.now(), **asdict(reader), days=days)
-            case ["reopen"]:
-                return ack(**blocks.simple("Press Reopen on the incident's card.").arguments())
             case [first, *_]:
                 said = replace(incoming, order=Order.RESOLVE) if first == "resolve" else incoming
                 heard = Heard(said, about["channel"], response_url=about["response_url"])
@@ -57,7 +55,7 @@ class CommandListeners:
                         and Conversation(session, self.lookout, heard, self.database.now()).outside_a_case()
                     )
                 if not is_done:
-                    self._start(about, as_first_report(incoming))
+                    self._start(about, heard.as_first_report(self.lookout.config, is_only_words=is_only_words))
         return ack()
 
     def on_report_form(self, ack: Ack, body: Json) -> None:

@@ -9,11 +9,13 @@ from bot.cases.reports import Incoming, Order
 from bot.cases.view import CaseView, TicketState, load_view
 from bot.escalation.orders import Wish, give
 from bot.filing.clauses import clauses
-from bot.filing.questions import Question
+from bot.filing.questions import WHOLE_MESSAGE, Question, is_small_talk
 from bot.filing.repeats import may_be_apart
 from bot.filing.rules import has_ongoing_outage
 from bot.filing.scope import Scope, defaults_of
+from bot.filing.scope_words import scope_named
 from bot.filing.statement import Statement
+from bot.settings.config import Config
 from bot.slack.incoming import has_evidence, is_empty, without_chatter
 from bot.slack.looking import Lookout
 from bot.slack.private_messages import HELP, Reader, tell
@@ -25,7 +27,7 @@ from bot.store.outbox import Task, enqueue
 _WISHES = {Question.ON_IT: Wish.TAKE, Question.ESCALATE: Wish.ESCALATE, Question.SNOOZE: Wish.SNOOZE}
 _LISTS = {"status": Task.SHOW_STATUS, "report": Task.SHOW_REPORT}
 _FOLLOW_UP_SECONDS = 3600
-_WORDS_IN_A_GREETING = 4
+_GREETINGS = frozenset({"help", "hello", "hi"})
 _MOST_TO_SEARCH = 15
 _HOW_TO_RESOLVE = 'If this incident is over, press Resolve on its card, or mention me with "resolved".'
 _NO_INCIDENT = "No incident is open in this channel."
@@ -34,7 +36,9 @@ _MOVED_ON = "The open incident's thread has moved on to other trouble. Use its t
 _SEVERAL = "{} incidents are open here. Say it in the thread of one: /queue-triage status lists them."
 _WITH_NO_INCIDENT = {
     Question.THANKS: "You are welcome.",
-    Question.CATCH_UP: _NO_INCIDENT,
+    Question.CATCH_UP: f'{_NO_INCIDENT} That is no all-clear: if something seems wrong, ask me "is it down?".',
+    Question.YES: _NO_INCIDENT,
+    Question.NO: _NO_INCIDENT,
     Question.BEFORE: f"{_NO_INCIDENT} /queue-triage report 30 lists the earlier ones.",
 }
 
@@ -62,10 +66,14 @@ class Heard:
         return self.said.text.strip(" ?.!").lower()
 
     @property
+    def is_small_talk(self) -> bool:
+        return not (self.said.question or self.said.statement) and is_small_talk(self.said.text)
+
+    @property
     def only_asks(self) -> bool:
         """Other words beside a question are a report. Beside "is it down?", they may be about the open outage."""
         said = self.said
-        is_bare = said.question is Question.STATUS or len(list(clauses(said.text))) <= 1
+        is_bare = said.question in {Question.STATUS, *WHOLE_MESSAGE} or len(list(clauses(said.text))) <= 1
         return bool(said.question and is_bare and not said.statement.claims_dead_pool)
 
     @property
@@ -73,6 +81,21 @@ class Heard:
         said, owner = self.said, self.said.statement.owner
         hands_over = owner and said.statement == Statement(owner=owner) and not said.text.strip()
         return bool(said.order is Order.RESOLVE or hands_over or (self.only_asks and said.question in _WISHES))
+
+    def scope_named(self, config: Config) -> Scope:
+        statement, apps = self.said.statement, {one.app for one in config.apps_in(self.channel) if one.app}
+        typed = Scope(statement.app, statement.environment or statement.spoken_environment)
+        return typed.filled_from(scope_named(self.said.words, apps))
+
+    def as_first_report(self, config: Config, *, is_only_words: bool) -> Incoming:
+        """Where several apps share a channel, "is billing down?" says which to look at."""
+        said, statement = self.said, self.said.statement
+        if is_only_words:
+            named = self.scope_named(config)
+            environment = named.environment if said.question else statement.spoken_environment
+            statement = replace(statement, app=named.app, spoken_environment=environment)
+        has_own_answer = said.question in {Question.STATUS, Question.FIX, Question.BEFORE}
+        return replace(said, statement=statement, order=None, question=said.question if has_own_answer else None)
 
 
 @dataclass(frozen=True)
@@ -103,49 +126,61 @@ class Conversation:
             give(self.session, case_id, wish or Wish.REPLY, said.author, said.team, said.key, self.now, said.text)
         if said.order is Order.RESOLVE and not (is_addressed or view.has_ended):
             self._tell(_HOW_TO_RESOLVE)
+        if question is Question.STATUS or said.statement.reports_trouble:
+            self._say_if_about_elsewhere(view)
 
     def outside_a_case(self) -> bool:
         """For words with no evidence. False if they are a report, and so start a case."""
         heard, said = self.heard, self.heard.said
-        if heard.word in {"help", "hello", "hi"}:
-            return self._tell(HELP)
         if heard.word in _LISTS:
             if not heard.is_second_copy:
                 enqueue(self.session, _LISTS[heard.word], self._key, self.now, **asdict(self._reader))
             return True
+        if heard.word == "reopen":
+            return self._tell("Press Reopen on the incident's card.")
         if heard.is_direct and not (heard.thread_ts or heard.response_url) and self._follows_up():
             return True
+        if heard.is_small_talk and (not heard.thread_ts or heard.word in _GREETINGS):
+            return self._tell(HELP)
         if said.order is Order.RESOLVE and heard.thread_ts:
             return self._tell(_NOT_MY_THREAD)
         if heard.is_order and not heard.thread_ts:
             return heard.is_second_copy or self._pass_on_order()
-        if heard.only_asks and (view := self._incident_asked_about()):
+        is_thanks = said.question is Question.THANKS
+        if heard.only_asks and not is_thanks and (view := self._incident_asked_about()):
             return self._pass_on_question(view)
-        if heard.only_asks and said.question in _WITH_NO_INCIDENT and not heard.thread_ts:
+        if heard.only_asks and said.question in _WITH_NO_INCIDENT and (is_thanks or not heard.thread_ts):
             return self._tell(_WITH_NO_INCIDENT[said.question])
+        if said.statement.reports_trouble and not heard.thread_ts and (view := self._incident_asked_about()):
+            # It may be other trouble, so it gets a case of its own all the same.
+            words = f"An outage is open here already, and may be what you see: {view.link}"
+            tell(self.session, self._key, self._reader, words, self.now)
         return False
 
     def _follows_up(self) -> bool:
-        """In direct messages people greet the bot, and answer it outside the thread."""
-        said = self.heard.said
-        latest = select(Thread).where(Thread.channel == self.heard.channel).order_by(col(Thread.started_at).desc())
+        """In direct messages people answer the bot outside the thread."""
+        heard, said = self.heard, self.heard.said
+        latest = select(Thread).where(Thread.channel == heard.channel).order_by(col(Thread.started_at).desc())
         view = load_view(self.session, thread.case_id) if (thread := self.session.exec(latest).first()) else None
-        view = view if view and view.updated_at > self.now - _FOLLOW_UP_SECONDS else None
+        if not view or view.updated_at <= self.now - _FOLLOW_UP_SECONDS or heard.word in _GREETINGS:
+            return False
         has_lines = replace(said.statement, claims_dead_pool=None, reports_trouble=None, spoken_environment=None)
-        if view and (has_lines or self.heard.only_asks or as_answer(said, view)):
+        if has_lines or heard.only_asks or as_answer(said, view):
             self.in_case(view.id, reply_to=said.key)
             return True
-        if said.statement or said.question or said.order or len(said.text.split()) > _WORDS_IN_A_GREETING:
-            return False
-        return bool(view and not self.heard.is_mention and "help" not in self.heard.word) or self._tell(HELP)
+        return heard.is_small_talk and not heard.is_mention and "help" not in heard.word
 
     def _pass_on_order(self) -> bool:
         """It counts only where it can mean one incident alone."""
-        found = open_incidents(self.session, [self.heard.channel], since=0, most=1)
-        if found.total == 1 and (view := found.rows[0].latest):
+        named = self.heard.scope_named(self.lookout.config)
+        rows = open_incidents(self.session, [self.heard.channel], 0, _MOST_TO_SEARCH).rows
+        meant = [row.latest for row in rows if not named.differs_from(_scope_of(row.latest))]
+        if len(meant) == 1 and (view := meant[0]):
             self.in_case(view.id)
             return self._tell(f"I passed that on to the one open incident here, and answer in its thread: {view.link}")
-        return self._tell({0: _NO_INCIDENT, 1: _MOVED_ON}.get(found.total, _SEVERAL.format(found.total)))
+        if rows and not meant:
+            return self._tell(f"No incident of {_name_of(named)} is open in this channel, so I did nothing.")
+        return self._tell({0: _NO_INCIDENT, 1: _MOVED_ON}.get(len(meant), _SEVERAL.format(len(meant))))
 
     def _pass_on_question(self, view: CaseView) -> bool:
         heard, said = self.heard, self.heard.said
@@ -162,17 +197,27 @@ class Conversation:
             thread = thread_with_message(self.session, heard.channel, heard.thread_ts)
             return load_view(self.session, thread.case_id) if thread else None
         defaults = defaults_of(self.lookout.config, heard.channel, said.statement)
-        scope = Scope(defaults.app, defaults.environment)
+        scope = self.heard.scope_named(self.lookout.config).filled_from(Scope(defaults.app, defaults.environment))
         rows = open_incidents(self.session, [heard.channel], 0, _MOST_TO_SEARCH).rows
-        views = [row.latest for row in rows if row.latest]
-        if said.question is Question.STATUS:
+        views = [row.latest for row in rows if row.latest and row.latest.assessment]
+        if said.question is Question.STATUS or said.statement.reports_trouble:
             # Last night's timeout must not stand in for what is wrong now.
             views = list(filter(_is_outage, views))
-        scoped = [(view, view.assessment.scope) for view in views if view.assessment]
-        likely = [view for view, its_scope in scoped if not may_be_apart(scope, its_scope)]
-        possible = [view for view, its_scope in scoped if not scope.differs_from(its_scope)]
-        # A fresh look says more of production than staging's outage does.
-        return next(iter(likely if likely or self.lookout.can_look(heard.channel) else possible), None)
+        likely = [view for view in views if not may_be_apart(scope, _scope_of(view))]
+        # Staging's outage must not stand in for a fresh look at production, nor for a report of trouble.
+        if likely or self.lookout.can_look(heard.channel) or said.statement.reports_trouble:
+            return next(iter(likely), None)
+        return next((view for view in views if not scope.differs_from(_scope_of(view))), None)
+
+    def _say_if_about_elsewhere(self, view: CaseView) -> None:
+        """In staging's thread, "production is down too" must not pass for heard."""
+        said, named, scope = self.heard.said, self.heard.scope_named(self.lookout.config), _scope_of(view)
+        if not (view.assessment and named.differs_from(scope)) or has_evidence(said):
+            return
+        known = view.assessment.said
+        moves_it = said.statement.spoken_environment and not (known.environment or known.spoken_environment)
+        if not (moves_it or said.statement.app or said.statement.environment):
+            self._tell(f"This thread is about {_name_of(scope)}. For {_name_of(named)}, mention me in the channel.")
 
     def _tell(self, words: str) -> bool:
         if not self.heard.is_second_copy:
@@ -203,3 +248,11 @@ def _is_outage(view: CaseView) -> bool:
     if view.ticket:
         return view.ticket.is_out or view.ticket.state is TicketState.RECOVERED
     return bool(view.assessment and has_ongoing_outage(view.assessment.answer))
+
+
+def _scope_of(view: CaseView | None) -> Scope:
+    return view.assessment.scope if view and view.assessment else Scope()
+
+
+def _name_of(scope: Scope) -> str:
+    return " ".join(filter(None, [scope.app, scope.environment]))

@@ -7,7 +7,7 @@ from bot.slack.api import Identity, Json
 from bot.slack.conversation import Conversation, Heard
 from bot.slack.incoming import from_message, has_evidence
 from bot.slack.looking import Lookout
-from bot.slack.replies import as_first_report, understood
+from bot.slack.replies import understood
 from bot.slack.tables import ChangedMessage
 from bot.slack.threads import find_thread, hand_in, new_thread, thread_with_message
 from bot.slack.watching import Watcher
@@ -66,6 +66,7 @@ class MessageListeners:
         is_second_copy = is_mention and not is_direct and event["type"] != "app_mention"
         heard = Heard(understood(from_message(message, self.me)), channel, thread_ts, is_mention, is_second_copy)
         is_only_words = not (thread or has_evidence(heard.said))
+        first_report = heard.as_first_report(self.lookout.config, is_only_words=is_only_words)
         with self.database.writing() as session:
             now = self.database.now()
             conversation = Conversation(session, self.lookout, heard, now)
@@ -73,7 +74,7 @@ class MessageListeners:
                 conversation.in_case(thread.case_id, is_known=bool(holder))
             elif not ((thread or is_only_words) and conversation.outside_a_case()):
                 reads_thread = is_mention and bool(thread_ts) and is_only_words
-                incoming = replace(as_first_report(heard.said), reads_thread=reads_thread)
+                incoming = replace(first_report, reads_thread=reads_thread)
                 thread = new_thread(channel, thread_ts or ts, incoming, now)
                 if hand_in(session, self.me, thread, incoming, now):
                     self.lookout.look_for(session, thread, incoming, now)

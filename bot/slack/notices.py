@@ -18,6 +18,7 @@ _ERASED = (
     "edit history and its e-mails are beyond me. If that text held a secret, replace the secret."
 )
 _ASK_FOR_THE_FIX = 'What fixed it? Mention me with "fixed: …", and I will quote that next time.'
+_TELL_THEM = "I cannot notify a plain name, so tell them, or pick them on the card."
 _WITH_THE_ASK = frozenset({NewsKind.ANSWER, NewsKind.WORSE, NewsKind.CAVEAT})
 
 
@@ -43,7 +44,9 @@ def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> s
     hold_up = wording.explain(assessment) if is_held_up else ""
     # What made it worse may have been deleted since.
     is_trouble = decision.kind or assessment.answer.pool is not Pool.UP
-    worse = assessment.caveat or ("This has got worse." if is_trouble else "")
+    worse = "This has got worse." if is_trouble else ""
+    if assessment.caveat:
+        worse = f"It may be down again. {assessment.caveat} The evidence says:"
     match news.kind:
         case NewsKind.OWNER:
             sentences = [
@@ -56,7 +59,9 @@ def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> s
         case NewsKind.HANDED_OVER:
             name = assessment.owner.name if assessment.owner else "someone else"
             sentences = (
-                ["This is handed over to you.", headline, hold_up] if news.member else [f"Handed over to {name}."]
+                ["This is handed over to you.", headline, hold_up]
+                if news.member
+                else [f"Handed over to {name}.", _TELL_THEM]
             )
         case NewsKind.WORSE:
             sentences = [worse, headline, shown.past.recurrence, hold_up]

@@ -34,11 +34,6 @@ def understood(incoming: Incoming) -> Incoming:
     return replace(incoming, question=question, kept="")
 
 
-def as_first_report(incoming: Incoming) -> Incoming:
-    has_own_answer = incoming.question in {Question.STATUS, Question.FIX, Question.BEFORE}
-    return replace(incoming, order=None, question=incoming.question if has_own_answer else None)
-
-
 def as_answer(said: Incoming, view: CaseView) -> Incoming | None:
     """Once the bot has asked, "me", a lone name, "yes" or "no" is an answer."""
     if said.statement or said.files or said.order or view.has_ended or not (assessment := view.assessment):

@@ -13,6 +13,7 @@ from bot.filing import wording
 from bot.logs import log
 from bot.settings.config import Config
 from bot.slack import blocks, locked_out
+from bot.slack.answers import is_provisional
 from bot.slack.api import Identity, SlackApi, SlackRefused
 from bot.slack.blocks import Message, emoji, member, paragraph, rich, text
 from bot.slack.card import Shown, draw_card, light, load_shown, ticket_link
@@ -64,7 +65,8 @@ class ThreadWriter:
         if news or has_erased or thread.is_locked_out or thread.response_url:
             with work.writing() as session:
                 current = session.get_one(Thread, view.id)
-                current.news_seen = max([current.news_seen, *(one.id for one in news)])
+                seen = max([current.news_seen, *(one.id for one in news)])
+                current.news_seen = next((one.id - 1 for one in news if is_provisional(one, shown)), seen)
                 current.erasures_seen = view.erasures
                 locked_out.let_in(session, current, work.database.now())
         return None

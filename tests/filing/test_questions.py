@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.filing.orders import fix_in
+from bot.filing.orders import fix_in, reports_trouble
 from bot.filing.questions import question_in
 from bot.filing.recurrence import recurrence
 from bot.filing.typed_lines import read_message
@@ -70,3 +70,18 @@ def test_only_words_beyond_the_order_are_a_fix():
 )
 def test_recurrence(hours, expected):
     assert recurrence([datetime(2026, 3, 2, 2) + timedelta(hours=one) for one in hours]) == expected
+
+
+COMPLAINTS = {
+    True: ["emails aren't going out", "resets still don't arrive", "no mails are going out", "exports are stuck",
+           "customers get no invoices", "users aren't receiving their codes", "webhooks have stopped coming through",
+           "nothing is being sent", "the receipts are not being sent to customers", "invoices not sending again"],
+    False: ["I have not sent the logs", "dana has not sent it yet", "emails are going out", "are emails not going out?",
+            "emails were not going out", "tell me if mails don't arrive", "no jobs are stuck", "we are not going out",
+            "fixed, mails did not go out because of the key"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("is_trouble", "text"), [(one, text) for one, texts in COMPLAINTS.items() for text in texts])
+def test_what_support_sees_is_a_report_of_trouble(is_trouble, text):
+    assert reports_trouble(text) == is_trouble

@@ -159,3 +159,22 @@ def test_no_bookkeeping_shows(world):
     world.follow_up(report, evidence.timed_out_job())
     for words in (world.card(report).text, world.issues[0].text, world.details(report)):
         assert not any(part in words for part in ("message:", "message (", "UDANA1"))
+
+
+def test_an_edit_mends_what_was_not_understood_and_is_obeyed_once(world):
+    report = world.report(evidence.ready_outage())
+    typo = world.follow_up(report, f"<@{BOT}> fixde")
+    world.people.edit(typo, f"<@{BOT}> fixed, rebooted")
+    assert not world.issues[0].is_open
+    world.people.edit(typo, f"<@{BOT}> fixed, <@{LEE}> rebooted")
+    assert "lee rebooted" in world.issues[0].comments[-1]
+    world.press(report, "Reopen")
+    world.people.edit(typo, f"<@{BOT}> fixed, rebooted twice")
+    assert world.issues[0].is_open
+
+
+def test_deleting_a_recovery_makes_no_second_outage(world):
+    report = world.report(evidence.ready_outage())
+    world.people.delete(world.follow_up(report, evidence.recovery()))
+    world.settle()
+    assert "2nd time" not in answer_to(world, report, "catch me up").text
