@@ -21,11 +21,6 @@ FORMAT = Format()
     is_code=True,
     samples={"* * * * * cd /srv/app && php artisan queue:work --stop-when-empty": ManagerSeen},
 )
-def crontab_entry(line: Line, match: Match) -> Events:
-    yield ManagerSeen(line, MANAGER)
-    yield command_on(line, None, match.end())
-
-
 @FORMAT.reads(
     r"""(?:Schedule::|schedule->)command\(['"](?=queue:(?:work|listen))""",
     "command(",
@@ -33,5 +28,6 @@ def crontab_entry(line: Line, match: Match) -> Events:
     samples={"Schedule::command('queue:work --stop-when-empty')->everyMinute();": ManagerSeen},
 )
 def scheduled_worker(line: Line, match: Match) -> Events:
+    """In a crontab, or in the app's schedule."""
     yield ManagerSeen(line, MANAGER)
     yield command_on(line, None, match.end())

@@ -88,15 +88,6 @@ def state_changed(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^Stopping all processes with SIGTERM",
-    "Stopping all",
-    samples={"heroku[worker.1]: Stopping all processes with SIGTERM": StopAsked},
-)
-def stopping(line: Line, match: Match) -> Events:
-    yield StopAsked(line, _dyno(line.origin))
-
-
-@FORMAT.reads(
     r"^Process exited with status (\d{1,3})$",
     "Process exited",
     samples={"heroku[worker.1]: Process exited with status 137": Exited},
@@ -138,12 +129,15 @@ def dyno_row(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^Scaled to .{0,400}?\b([\w-]{0,40}(?:worker|queue|horizon)[\w-]{0,40})@0:",
-    "Scaled to ",
-    samples={"app[api]: Scaled to web@1:Basic worker@0:Basic by user dana@example.com": StopAsked},
+    r"^Stopping all processes with SIGTERM|^Scaled to .{0,400}?\b([\w-]{0,40}(?:worker|queue|horizon)[\w-]{0,40})@0:",
+    *("Stopping all", "Scaled to "),
+    samples={
+        "heroku[worker.1]: Stopping all processes with SIGTERM": StopAsked,
+        "app[api]: Scaled to web@1:Basic worker@0:Basic by user dana@example.com": StopAsked,
+    },
 )
-def scaled_to_zero(line: Line, match: Match) -> Events:
-    yield StopAsked(line, _dyno(f"{match[1]}.1"))
+def stopping(line: Line, match: Match) -> Events:
+    yield StopAsked(line, _dyno(f"{match[1]}.1" if match[1] else line.origin))
 
 
 reads_empty_answers(
