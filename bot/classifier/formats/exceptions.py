@@ -43,7 +43,8 @@ _LINES_TO_THE_PLACE = 12
 def read_report(line: Line, *, ended_a_command: bool = False) -> list[Event]:
     """Reads the line that holds an exception's message, with the frames under it in whichever style they are."""
     line.taken = True
-    line.trace += "\n" + "\n".join(_frames_under(line))
+    # JSON may escape the slashes of a path.
+    line.trace = "\n".join([line.trace, *_frames_under(line)]).replace("\\/", "/")
     return known_error(line) or [_by_its_frames(line, ended_a_command)]
 
 
@@ -171,7 +172,9 @@ def message_field(line: Line, match: Match) -> Events:
     """In indented JSON, or as an application's own alert mail or chat message lists an exception."""
     beside = (*line.preceding(_FIELDS_AROUND), *line.following(_FIELDS_AROUND))
     if fields := [other.message[:HEAD] for other in beside if _OTHER_FIELD.match(other.message)]:
-        yield from _read_fields(line, match["text"] or _decoded(match["json"]), [*fields, *_frames_under(line)])
+        line.message, line.rejoined = match["text"] or _decoded(match["json"]), ()
+        line.trace += "\n".join(["", *fields])
+        yield from read_report(line)
 
 
 @FORMAT.reads(
@@ -184,7 +187,9 @@ def message_field(line: Line, match: Match) -> Events:
     },
 )
 def json_on_one_line(line: Line, match: Match) -> Events:
-    return _read_fields(dated(line), _decoded(match["json"]), [match.string])
+    line = dated(line)
+    line.message, line.rejoined, line.trace = _decoded(match["json"]), (), line.trace + match.string
+    return read_report(line)
 
 
 def _decoded(json_string: str) -> str:
@@ -192,12 +197,6 @@ def _decoded(json_string: str) -> str:
         return " ".join(json.loads(json_string, strict=False).split())
     except ValueError:
         return json_string.strip('"')
-
-
-def _read_fields(line: Line, message: str, others: list[str]) -> list[Event]:
-    line.message, line.rejoined = message, ()
-    line.trace += "\n".join(["", *others]).replace("\\/", "/")
-    return read_report(line)
 
 
 @FORMAT.reads(
