@@ -41,6 +41,10 @@ _LAST_WORDS = ("RUNNING", "DONE", "FAIL", "RELEASED")
 _STEP = rf"(?P<step>{'|'.join(_LAST_WORDS)})"
 _ROW = rf"{_JOB}{_VERBOSE}[ .]++(?:{_TOOK} ++)?(?:{_MEMORY})?{_STEP}"
 _OLD_ROW = rf"(?:\[(?P<id>[\w-]{{0,64}}+)\] ?)?(?P<step>Processing|Processed|Failed): ++{_JOB}(?P<took>)"
+_UNFINISHED_ROW = (
+    r"^ *+(\w{1,60}\\[\w\\]{1,200}+)(?: [\w-]{1,64}){0,3}?[ .]*+"
+    r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))"
+)
 _UNITS = {
     "ms": r"ms",
     "s": r"s|se[ck]\w*|sn|dt|másodperc|giây|сек\w*|δευ|秒|초",
@@ -63,25 +67,6 @@ PLAIN_ROWS = (
 
 
 @FORMAT.reads(
-    rf"^ *+(\w{{1,60}}\\[\w\\]{{1,200}}+)(?: (?!{_STEP}$)[\w-]{{1,64}}){{0,3}}?[ .]*+"
-    r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))",
-    "\\",
-    samples={"  2025-03-04 10:00:00 App\\Jobs\\Export ......": Step.UNFINISHED},
-)
-def unfinished_row(line: Line, match: Match) -> Events:
-    """Laravel 9.21 to 9.40 ends a job's line only when the job ends; and later versions' writes can interleave."""
-    if not line.app_clock:
-        return
-    yield JobRow(line, match[1], Step.UNFINISHED)
-    for stamp, job in re.findall(r"(\d{4}-\d\d-\d\d [\d:]{8}) ([\w\\]{1,200})", match.string[:2000]):
-        yield JobRow(line.stamped(find_stamp(stamp), app_clock=True), job, Step.SPLICED)
-    if match["killed"]:
-        yield Exited(Line(line.source, line.number, line.text), None, signal="SIGKILL")
-    elif "PHP Fatal" in match.string:
-        yield from error_in_job(Line(line.source, line.number, line.text), match[1], match.string)
-
-
-@FORMAT.reads(
     rf"(?:^ *+|{_MINUTE} ){_ROW}$",
     *_LAST_WORDS,
     samples={
@@ -100,9 +85,29 @@ def unfinished_row(line: Line, match: Match) -> Events:
 def row(line: Line, match: Match) -> Events:
     """A job that prints without a line break pushes the row along, so that its stamp is inside the message."""
     if match["minute"]:
+        if line.app_clock and re.match(_UNFINISHED_ROW, match.string):
+            return  # Two workers wrote this line.
         line = line.stamped(find_stamp(match[0]), app_clock=True)
     if "\\" in match["job"] or (line.app_clock and not match["minute"]):
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
+
+
+@FORMAT.reads(
+    _UNFINISHED_ROW,
+    "\\",
+    samples={"  2025-03-04 10:00:00 App\\Jobs\\Export ......": Step.UNFINISHED},
+)
+def unfinished_row(line: Line, match: Match) -> Events:
+    """Laravel 9.21 to 9.40 ends a job's line only when the job ends; and later versions' writes can interleave."""
+    if not line.app_clock:
+        return
+    yield JobRow(line, match[1], Step.UNFINISHED)
+    for stamp, job in re.findall(r"(\d{4}-\d\d-\d\d [\d:]{8}) ([\w\\]{1,200})", match.string[:2000]):
+        yield JobRow(line.stamped(find_stamp(stamp), app_clock=True), job, Step.SPLICED)
+    if match["killed"]:
+        yield Exited(Line(line.source, line.number, line.text), None, signal="SIGKILL")
+    elif "PHP Fatal" in match.string:
+        yield from error_in_job(Line(line.source, line.number, line.text), match[1], match.string)
 
 
 @FORMAT.reads(
