@@ -11,7 +11,6 @@ from bot.classifier.events.processes import GaveUp, State
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.processes import Death, Process
 from bot.classifier.history.programs import Role
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_flow import Flow, flows
@@ -134,7 +133,7 @@ def chart(evidence: Evidence, answer: Answer) -> Chart | None:
 
 
 def _waits(evidence: Evidence) -> Iterator[Bar]:
-    for one in flows(evidence, Looks(evidence)):
+    for one in flows(evidence):
         dated = (look for look in reversed(one.queue.looks) if look.counted.oldest and look.counted.waiting)
         look = next((look for look in dated if look.clock), None)
         if one.flow in (Flow.NOT_CONSUMED, Flow.BACKLOG) and look and look.clock:

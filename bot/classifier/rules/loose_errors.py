@@ -7,7 +7,6 @@ from bot.classifier.events.application import Error, Fault
 from bot.classifier.history.hosts import MOST_HOSTS
 from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
@@ -24,7 +23,7 @@ def unanswered_error(history: History, *faults: Fault) -> Error | None:
 def loose_errors(evidence: Evidence) -> Iterator[Cause]:
     judged = (*evidence.workloads, *evidence.replicas)
     errors = (unanswered_error(one, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR) for one in judged)
-    error, failed_boot = next(filter(None, errors), None), Looks(evidence).failures.get(None)
+    error, failed_boot = next(filter(None, errors), None), evidence.looks.failures.get(None)
     if not error and not failed_boot:
         return
     told = {one.line for one in evidence.events(Error)}
