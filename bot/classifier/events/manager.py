@@ -67,18 +67,9 @@ class Manager:
     """It replaces a dead worker, and logs nothing."""
     logs_own_signals: bool = False
     """It says when it stops a process, so any other SIGTERM came from outside."""
-    waits_before_running: bool = False
-    """It calls a process running only after that has lasted a moment."""
-    logs_single_workers: bool = False
-    """A logged event is about one worker of an unknown number, so only a status can show an outage."""
     overlaps_restarts: bool = False
-    """It starts a process while the one that it replaces is still stopping."""
-    confirms_loops: bool = False
-    """It reports a loop only after several crashes."""
     starts_short_runs: bool = False
     """Its workers end when the queue is empty, so a process list without one shows no outage."""
-    since_precision: int = 1
-    """The seconds to which its status rounds the time of an exit."""
 
     how_to_wait_longer: str = "set the process manager's stop deadline above {seconds}"
     """Advice for tickets, as are the next two. Backticks mark code."""

@@ -255,7 +255,8 @@ def _replay(process: Process) -> None:
     draining: _Life | None = None
     for event in process.log:
         if isinstance(event, Started):
-            draining = life if life and life.asked and process.name.manager.overlaps_restarts else None
+            # A container may be started while the one that it replaces is still stopping.
+            draining = life if life and life.asked and process.name.manager.runs_containers else None
             if not life:
                 process.deaths[-1].respawn = event
             life = _Life(event)
@@ -296,7 +297,7 @@ def _is_stale(status: Status, process: Process) -> bool:
     if last is None:
         return False
     if status.line.at and last.line.at:
-        return _is_contradicted_later(status, last, process.name.manager)
+        return _is_contradicted_later(status, last)
     if status.pid and process.start and process.start.pid == status.pid:
         return isinstance(last, StopAsked | StopDeadline)
     if status.pid and any(death.pid == status.pid for death in process.deaths):
@@ -313,8 +314,9 @@ def _later_log_disagrees(status: Status, process: Process, last: ProcessEvent) -
     return not status.state.out and not has_a_newer_pid and _log_ends_the_process(status, process, last)
 
 
-def _is_contradicted_later(status: Status, last: ProcessEvent, manager: Manager) -> bool:
-    margin = manager.since_precision + (status.uptime or 0) * _UPTIME_ROUNDING
+def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
+    """A stamp on the full minute may have lost its seconds, as Supervisor's do."""
+    margin = (1 if status.when % 60 else 60) + (status.uptime or 0) * _UPTIME_ROUNDING
     contradicts = isinstance(last, Started | Lasted if status.state.out else Exited | GaveUp | StopAsked)
     return contradicts and last.when > status.when + margin
 

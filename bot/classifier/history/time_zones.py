@@ -108,7 +108,6 @@ def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
             line.at += shift
     jobs = Jobs(job_logs, [])
     _carry_stamps(lines, jobs)
-    _place_loose_exits(events, jobs)
     return shift is not None
 
 
@@ -133,14 +132,6 @@ def _carry_stamps(lines: list[Line], jobs: Jobs) -> None:
             line.near = max(above, jobs.stamp_above(line))[1]
         else:
             above = (line.number, line.at)
-
-
-def _place_loose_exits(events: list[Event], jobs: Jobs) -> None:
-    """An exit with no stamp anywhere above it, as in `docker ps`, came after the last that the application wrote."""
-    last_written = max(_app_times(events, jobs), default=NO_TIME)
-    for event in events:
-        if isinstance(event, Exited) and event.when == NO_TIME and (event.recap or not event.process):
-            event.line.near = last_written
 
 
 def _app_times(events: list[Event], jobs: Jobs) -> list[float]:

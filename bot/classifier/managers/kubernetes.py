@@ -47,8 +47,6 @@ MANAGER = Manager(
     "Kubernetes",
     commands,
     runs_containers=True,
-    logs_single_workers=True,
-    confirms_loops=True,
     how_to_wait_longer="set `terminationGracePeriodSeconds` above {seconds} for `{program}`, "
     "and check that a busy worker can pass its liveness probe",
 )
@@ -109,10 +107,12 @@ def _has_restarted_often(restarts: str) -> bool:
 def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = False) -> Events:
     if reason in _CANNOT_START:
         yield SpawnFailed(line, process, reason)
-    state = (
-        State.LOOPING if reason == "CrashLoopBackOff" else State.FATAL if reason in _CANNOT_START else State.STARTING
-    )
-    yield Status(line, process, state, listed=listed)
+        yield Status(line, process, State.FATAL, listed=listed)
+    elif reason == "CrashLoopBackOff":
+        yield BackingOff(line, process)
+        yield Status(line, process, State.LOOPING, listed=listed)
+    else:
+        yield Status(line, process, State.STARTING, listed=listed)
 
 
 @reads_table(

@@ -8,7 +8,15 @@ from math import inf
 from bot.classifier.answer import Pool
 from bot.classifier.events.application import WorkerStopped
 from bot.classifier.events.manager import Manager
-from bot.classifier.events.processes import Exited, ManagerUnreachable, MemoryKill, State, StopAsked, StopDeadline
+from bot.classifier.events.processes import (
+    BackingOff,
+    Exited,
+    ManagerUnreachable,
+    MemoryKill,
+    State,
+    StopAsked,
+    StopDeadline,
+)
 from bot.classifier.events.remarks import Sign
 from bot.classifier.history.processes import NOTICE_SECONDS, Process
 from bot.classifier.history.programs import Program, Role
@@ -51,10 +59,6 @@ class PoolState:
     """The other queue programs that are out as badly."""
     look_again: str = ""
     """The place whose output would settle it, as in "on web1"."""
-
-    @property
-    def has_deaths(self) -> bool:
-        return self.program is not None and any(process.deaths for process in self.program.processes)
 
 
 def of_program(evidence: Evidence, program: Program) -> PoolState:
@@ -174,8 +178,9 @@ def _how_out(count: int, states: set[State], total: int | None) -> str:
 
 def _has_unseen_workers(evidence: Evidence, program: Program, out: list[Process]) -> bool:
     manager = program.manager
-    if manager.logs_single_workers:
-        return not any(process.status for process in out)
+    if not any(process.status for process in out) and any(isinstance(one.shown_by, BackingOff) for one in out):
+        # The platform logs that of one worker among an unknown number.
+        return True
     if not manager.count_setting or not _count(out):
         return False
     counts = evidence.config.settings(manager.count_setting, program.name)
@@ -214,7 +219,7 @@ def overall(evidence: Evidence, states: list[PoolState]) -> PoolState:
     queues = _queue_states(states)
     worst = max(
         queues,
-        key=lambda one: (one.pool.severity, one.has_deaths, not (one.program and one.program.only_lists)),
+        key=lambda one: (one.pool.severity, not (one.program and one.program.only_lists)),
         default=None,
     )
     if worst and worst.pool in (Pool.UP, Pool.DOWN) and (line := _illegible_row(evidence)):

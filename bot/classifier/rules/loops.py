@@ -146,7 +146,7 @@ def _reported_loop(workload: Workload, process: Process) -> Iterator[Cause]:
     may_go_on = over and is_unsure and not workload.jobs.last_done
     yield Cause(
         Verdict.RESTART_LOOP,
-        Confidence.CONFIRMED if process.name.manager.confirms_loops else Confidence.LIKELY,
+        Confidence.CONFIRMED if isinstance(signs[0], BackingOff) else Confidence.LIKELY,
         f"Workers of {process.name.program} {'died' if over else 'die'} again and again{aside(why)}.",
         [*(death.line for death in deaths), signs[-1].line],
         process.name.program,
