@@ -59,22 +59,8 @@ class JobsByWriter:
             writer = self._writers.get(key) or self._writers.setdefault(key, JobThinning(JobLog(self._source)))
             writer.add(rows if len(origins) == 1 else [row for row in rows if row.origin == origin], self._excerpts)
 
-    def row_above(self, number: int) -> Marker | None:
-        return max(filter(None, (one.row_above(number) for one in self._writers.values())), default=None)
-
-    def take_ended_runs(self) -> list[Record]:
-        return [record for one in self._writers.values() for record in one.take_ended_runs()]
-
-    def replaceable_records(self) -> list[Record]:
-        return [record for one in self._writers.values() for record in one.replaceable_records()]
-
-    @property
-    def backlog(self) -> int:
-        return sum(one.backlog for one in self._writers.values())
-
-    def forget(self, kept: list[Record]) -> None:
-        for one in self._writers.values():
-            one.forget(kept)
+    def __iter__(self) -> Iterator["JobThinning"]:
+        return iter(self._writers.values())
 
     def markers(self, kept: list[Record]) -> Iterator[Marker]:
         for key, one in self._writers.items():

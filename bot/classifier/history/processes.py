@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
+from itertools import pairwise, product, takewhile
 
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
@@ -222,22 +222,16 @@ def _is_new_at_every_look(statuses: list[Status]) -> bool:
 
 
 def _without_recaps(log: list[ProcessEvent]) -> list[ProcessEvent]:
-    """Drops a status's mention of an exit that another line shows."""
-    seen = {key for event in log if isinstance(event, Exited) and not event.recap for key in _mentions(event)}
-    kept = []
-    for event in log:
-        if isinstance(event, Exited) and event.recap:
-            if (event.words, event.line.at and event.line.at // 1) in seen:
-                continue
-            seen.update(_mentions(event))
-        kept.append(event)
-    return kept
-
-
-def _mentions(end: Exited) -> list[tuple[str | None, float | None]]:
-    """The ways in which a status may repeat an exit: with or without its code, and its time."""
-    times = [None, *(end.line.at // 1 + gap for gap in (-1, 0, 1) if end.line.at)]
-    return [(words, at) for words in (end.words, None) for at in times]
+    """Drops a status's mention of an exit that another line shows. It may lack the code or the time."""
+    seen: set[tuple[str | None, float | None]] = set()
+    repeats = set()
+    for end in sorted((event for event in log if isinstance(event, Exited)), key=lambda end: end.recap):
+        second = end.line.at and end.line.at // 1
+        if end.recap and (end.words, second) in seen:
+            repeats.add(id(end))
+        else:
+            seen.update(product((end.words, None), (None, second - 1, second, second + 1) if second else (None,)))
+    return [event for event in log if id(event) not in repeats]
 
 
 @dataclass
@@ -302,16 +296,16 @@ def _is_stale(status: Status, process: Process) -> bool:
         return isinstance(last, StopAsked | StopDeadline)
     if status.pid and any(death.pid == status.pid for death in process.deaths):
         return True
-    log_arrived_later = bool(last.line.at) and last.line.arrival >= status.line.arrival
-    return log_arrived_later and _later_log_disagrees(status, process, last)
-
-
-def _later_log_disagrees(status: Status, process: Process, last: ProcessEvent) -> bool:
-    if status.state is State.FATAL:
-        return process.state is State.RUNNING and any(isinstance(event, GaveUp) for event in process.log)
+    if not last.line.at or last.line.arrival < status.line.arrival:
+        return False
+    if status.state.out:
+        gave_up = status.state is State.FATAL and any(isinstance(event, GaveUp) for event in process.log)
+        return gave_up and process.state is State.RUNNING
     dead_pids = [death.pid for death in process.deaths if death.pid]
     has_a_newer_pid = status.pid and dead_pids and status.pid > max(dead_pids)
-    return not status.state.out and not has_a_newer_pid and _log_ends_the_process(status, process, last)
+    # Within one paste, a log below the rows is often a search for the exit that they have recovered from.
+    has_exited = isinstance(last, Exited) and last.line.source is not status.line.source
+    return not has_a_newer_pid and (process.state is State.FATAL or has_exited)
 
 
 def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
@@ -319,12 +313,6 @@ def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
     margin = (1 if status.when % 60 else 60) + (status.uptime or 0) * _UPTIME_ROUNDING
     contradicts = isinstance(last, Started | Lasted if status.state.out else Exited | GaveUp | StopAsked)
     return contradicts and last.when > status.when + margin
-
-
-def _log_ends_the_process(status: Status, process: Process, last: ProcessEvent) -> bool:
-    # Within one paste, a log below the rows is often a search for the exit that they have recovered from.
-    is_a_later_paste = last.line.source is not status.line.source
-    return process.state is State.FATAL or (isinstance(last, Exited) and is_a_later_paste)
 
 
 def _retire_replaced(processes: list[Process]) -> None:

@@ -117,10 +117,11 @@ class _Thinning:
                 for reading in stretch.readings:
                     self._add(reading, lines.of(reading))
         self.scanner.unread_like.clear()
-        for record in self._jobs.take_ended_runs():
+        for record in (record for writer in self._jobs for record in writer.take_ended_runs()):
             self._keep(record)
         self._blocks_since_thinning += 1
-        is_crowded = len(self._records) + len(self._lives) + self._jobs.backlog > _THIN_AFTER_RECORDS
+        backlog = len(self._records) + len(self._lives) + sum(writer.backlog for writer in self._jobs)
+        is_crowded = backlog > _THIN_AFTER_RECORDS
         if is_crowded or self._blocks_since_thinning > _THIN_AFTER_BLOCKS or len(self._cited_as) > _THIN_AFTER_MARKS:
             self._thin()
 
@@ -128,7 +129,8 @@ class _Thinning:
         line, row_above = reading.line, None
         if line.at is None and reading.events:
             # A line without a stamp is dated by the last one above it.
-            excerpts, row_above = [*excerpts, *self._last_dated], self._jobs.row_above(line.number)
+            excerpts = [*excerpts, *self._last_dated]
+            row_above = max(filter(None, (writer.row_above(line.number) for writer in self._jobs)), default=None)
         if not reading.events:
             self._keep(Record("heading", line.text, (inf, line.number), excerpts))
         for event in reading.events:
@@ -161,12 +163,14 @@ class _Thinning:
     def _thin(self) -> list[Record]:
         """Gives what would be kept if the log ended here."""
         present_lives = {name: lives.present(name) for name, lives in self._lives.items()}
-        replaceable = {*self._jobs.replaceable_records(), *present_lives.values(), *self._last_stray}
+        of_jobs = (record for writer in self._jobs for record in writer.replaceable_records())
+        replaceable = {*of_jobs, *present_lives.values(), *self._last_stray}
         kept = keep_latest([*self._records, *sorted(replaceable, key=lambda one: (one.order, str(one.family)))])
         self._records = [record for record in kept if record not in replaceable]
         for name in present_lives.keys() - {record.kind for record in kept if record in replaceable}:
             del self._lives[name]
-        self._jobs.forget(kept)
+        for writer in self._jobs:
+            writer.forget(kept)
         self._forget_marks([*kept, *replaceable])
         self._blocks_since_thinning = 0
         if len(self.scanner.source.notes) > _THIN_AFTER_RECORDS:

@@ -40,13 +40,6 @@ _FEW_PREDICTIONS = 5
 """With more predicted exits than this, one may fit a wrong zone by chance."""
 
 
-class _Votes(NamedTuple):
-    """How many exits fit a zone gap."""
-
-    at_a_prediction: int
-    after_a_slow_failure: int
-
-
 def supply_years(lines: list[Line], last_row: float, *, shows_now: bool) -> None:
     """Syslog prints none. Where the server's clock is shown, a stamp is from the past."""
     dated = [line for line in lines if line.at is not None]
@@ -187,26 +180,24 @@ def _gap_between_logs(events: list[Event], jobs: Jobs, config: Config) -> float 
 def _gap_from_exits(exits: list[float], events: list[Event], jobs: Jobs, config: Config) -> float | None:
     """The zone gap under which the most exits come just when the application's lines predict one."""
     timeouts = config.all_timeouts or [DEFAULT_TIMEOUT]
-    predicted = Timeline(_predicted_exits(events, jobs, timeouts), float)
-    failures = Timeline([ended_at(run) for run in jobs.failed if (run.seconds or 0) >= _SLOW_FAILURE], float)
-
-    def votes(zone: float) -> _Votes:
-        windows = [(at - zone - _EXIT_AFTER_MARK, at - zone + _EXIT_BEFORE_MARK) for at in exits]
-        return _Votes(*(sum(bool(marks.between(*window)) for window in windows) for marks in (predicted, failures)))
-
-    if votes(0).at_a_prediction == len(exits):
-        return 0
-    best = max(_ZONE_GAPS, key=votes)
     app_times = _app_times(events, jobs)
     first, last = min(app_times), max(app_times) + max(timeouts) + _EXIT_AFTER_TIMEOUT
-    if not any(first <= at <= last for at in exits):
-        return best if any(votes(best)) else None
+    is_apart = not any(first <= at <= last for at in exits)
+    slow_failures = [ended_at(run) for run in jobs.failed if is_apart and (run.seconds or 0) >= _SLOW_FAILURE]
+    predicted = Timeline(_predicted_exits(events, jobs, timeouts) or slow_failures, float)
+
+    def votes(zone: float) -> int:
+        return sum(bool(predicted.between(at - zone - _EXIT_AFTER_MARK, at - zone + _EXIT_BEFORE_MARK)) for at in exits)
+
+    best = max(_ZONE_GAPS, key=votes)
+    if is_apart:
+        return best if votes(best) else None
     # The logs make sense as they stand, and among sixty zones one may fit by chance, so a shift needs more support.
     is_chancy = len(predicted) > _FEW_PREDICTIONS or any(jobs.open.back_from(at, at - max(timeouts)) for at in exits)
     covered = sum(first <= at - best <= last for at in exits)
-    if votes(best).at_a_prediction >= max(2 if is_chancy else 1, covered / 2, sum(votes(0)) + 1):
+    if votes(best) >= max(2 if is_chancy else 1, covered / 2, votes(0) + 1):
         return best
-    return 0 if votes(0).at_a_prediction else None
+    return 0 if votes(0) else None
 
 
 def _predicted_exits(events: list[Event], jobs: Jobs, timeouts: list[int]) -> list[float]:

@@ -76,8 +76,8 @@ def ending(line: Line, process: ProcessName, match: Match, *, recap: bool = Fals
 
 
 def _unit(line: Line, match: Match) -> ProcessName:
-    line.notes["last unit"] = match[1]
-    return unit_name(match[1])
+    line.notes["last unit"] = unit = match[1] or match[2]
+    return unit_name(unit)
 
 
 @FORMAT.reads(
@@ -100,10 +100,14 @@ def exited_cleanly(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"{_ABOUT_UNIT}(?:[Ss]tart request repeated too quickly|Failed with result 'start-limit)",
+    rf"{_ABOUT_UNIT}(?:[Ss]tart request repeated too quickly|Failed with result 'start-limit)"
+    rf"|^start request repeated too quickly for {UNIT}",
     "too quickly",
     "start-limit",
-    samples={"queue.service: Start request repeated too quickly.": GaveUp},
+    samples={
+        "queue.service: Start request repeated too quickly.": GaveUp,
+        "start request repeated too quickly for queue.service": GaveUp,
+    },
 )
 def gave_up(line: Line, match: Match) -> Events:
     yield GaveUp(line, _unit(line, match))
@@ -137,15 +141,6 @@ def killed_for_memory(line: Line, match: Match) -> Events:
 )
 def spawn_error(line: Line, match: Match) -> Events:
     yield SpawnFailed(line, _unit(line, match), match[2])
-
-
-@FORMAT.reads(
-    rf"^start request repeated too quickly for {UNIT}",
-    "too quickly for",
-    samples={"start request repeated too quickly for queue.service": GaveUp},
-)
-def gave_up_in_old_words(line: Line, match: Match) -> Events:
-    yield GaveUp(line, _unit(line, match))
 
 
 @FORMAT.reads(

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import inf
 
 from bot.classifier.answer import Confidence
@@ -16,7 +15,6 @@ from bot.classifier.history.processes import Death
 from bot.classifier.history.timeline import Timeline
 from bot.classifier.rules.cause import Cause, the_job
 from bot.classifier.rules.workload import MOST_TRIED, Workload
-from bot.classifier.text.line import Line
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
 _NOTICED_WITHIN = 3.5
@@ -34,20 +32,6 @@ _FAIL_BEFORE_LIMIT = 0.1
 """The alarm is set just before the job starts, so the printed duration may fall this much short."""
 _SPAWN_SLACK = 2
 """Seconds by which a worker's first row may seem to come before its start."""
-
-
-@dataclass
-class _Timeout:
-    """What is known of one timeout."""
-
-    confidence: Confidence
-    death: Death | None = None
-    run: Run | None = None
-    said: Line | None = None
-    job: str | None = None
-    seconds: int | None = None
-    stopped: WorkerStopped | None = None
-    waited_in: str = ""
 
 
 def _can_be_a_timeout(end: Exited) -> bool:
@@ -69,14 +53,12 @@ def reported_timeouts(workload: Workload) -> Iterator[Cause]:
         is_certain = not death or event.line.at or event.line.source is death.line.source
         confidence = Confidence.CONFIRMED if is_certain else Confidence.LIKELY
         run = run or _open_run(workload, event.when, death, event.job)
-        yield _cause(
-            workload, _Timeout(confidence, death, run, event.line, event.job, event.seconds, stopped, event.waited_in)
-        )
+        yield _cause(workload, death, run, event, stopped, confidence)
     for stopped in stops:
         death = workload.death_after(stopped.line, _REPORT_TO_EXIT, _can_be_a_timeout)
         unfinished = next(iter(workload.open_runs.back_from(stopped.when, -inf)), None)
         run = workload.failure_at(stopped.line, None) or unfinished
-        yield _cause(workload, _Timeout(Confidence.CONFIRMED, death, run, stopped=stopped))
+        yield _cause(workload, death, run, None, stopped, Confidence.CONFIRMED)
 
 
 def _distinct_reports(workload: Workload) -> Iterator[JobTimedOut]:
@@ -116,11 +98,11 @@ def timed_deaths(workload: Workload) -> Iterator[Cause]:
         run = _timed_out_run(workload, death, failures, routine)
         hint = next((hint for hint in hints.back_from(*span) if not run or same_job(hint.job, run.job)), None)
         if run:
-            yield _cause(workload, _Timeout(Confidence.LIKELY, death, run, hint.line if hint and run.end else None))
+            yield _cause(workload, death, run, hint if run.end else None)
         elif hint and death.exit.killed and not failures:
-            yield _cause(workload, _Timeout(Confidence.LIKELY, death, said=hint.line, job=hint.job))
+            yield _cause(workload, death, None, hint)
         elif death.exit.status == exit_codes.TIMED_OUT:
-            yield _cause(workload, _Timeout(Confidence.LIKELY, death))
+            yield _cause(workload, death, None)
 
 
 def _reaches(run: Run, limit: float) -> bool:
@@ -187,35 +169,41 @@ def failures_at_the_limit(workload: Workload) -> Iterator[Cause]:
         run = workload.failure_at(hint.line, hint.job) if hint.or_timed_out and hint.line.at else None
         # A job that is out of attempts fails as it is picked up, so one that ran first has timed out.
         if run and run not in workload.explained and (run.seconds or 0) >= _SHORTEST_LONG_JOB:
-            yield _cause(workload, _Timeout(Confidence.LIKELY, run=run, said=hint.line))
+            yield _cause(workload, None, run, hint)
     for run in workload.jobs.failed if workload.config.all_timeouts else ():
         limits = workload.config.limits(None, run.job)
         at_the_limit = any(-_FAIL_BEFORE_LIMIT <= (run.seconds or 0) - limit <= 1 for limit in limits)
         if not at_the_limit or run in workload.explained:
             continue
         if not workload.reason_for(run) and not workload.all_lived_through(run.lines[-1]):
-            yield _cause(workload, _Timeout(Confidence.LIKELY, run=run))
+            yield _cause(workload, None, run)
 
 
-def _cause(workload: Workload, timeout: _Timeout) -> Cause:
-    death, run = timeout.death, timeout.run
-    job = timeout.job or (run.job if run else None)
+def _cause(
+    workload: Workload,
+    death: Death | None,
+    run: Run | None,
+    said: JobTimedOut | AttemptsUsedUp | None = None,
+    stopped: WorkerStopped | None = None,
+    confidence: Confidence = Confidence.LIKELY,
+) -> Cause:
+    seconds, waited_in = (said.seconds, said.waited_in) if isinstance(said, JobTimedOut) else (None, "")
+    job = (said.job if said else None) or (run.job if run else None)
     program = death.program if death else None
     ran_for = _ran_for(run, death) if run else None
     fitting = (limit for limit in workload.config.limits(program, job) if ran_for and ends_at_limit(ran_for, limit))
-    limit = timeout.seconds or next(fitting, None)
+    limit = seconds or next(fitting, None)
     what = f"hit its {limit} s timeout" if limit else f"timed out after {ran_for:.0f} s" if ran_for else "timed out"
-    verdict, ending = _ending(workload, timeout)
-    summary = f"{the_job(job)} {'probably ' if timeout.confidence is Confidence.LIKELY else ''}{what}. {ending}"
-    kind = "located" if timeout.waited_in else ""
-    summary += f" The job was in {timeout.waited_in}." if timeout.waited_in else ""
-    if death and not timeout.said and any(one.kind == "queue:listen" for one in workload.config.workers(program)):
+    verdict, ending = _ending(workload, death, stopped)
+    summary = f"{the_job(job)} {'probably ' if confidence is Confidence.LIKELY else ''}{what}. {ending}"
+    kind = "located" if waited_in else ""
+    summary += f" The job was in {waited_in}." if waited_in else ""
+    if death and not said and any(one.kind == "queue:listen" for one in workload.config.workers(program)):
         verdict, summary = Verdict.PROCESS_TIMEOUT, "The time limit of queue:listen ran out, not the job's own timeout."
         kind = "queue_listen"
-    others = (timeout.said, timeout.stopped.line if timeout.stopped else None, death.line if death else None)
-    lines = [*(run.lines if run else []), *filter(None, others)]
+    lines = [*(run.lines if run else []), *(one.line for one in (said, stopped, death) if one)]
     deaths, runs = [death] if death else [], [run] if run else []
-    return Cause(verdict, timeout.confidence, summary, lines, program, job, deaths, runs, kind, ran_for=ran_for)
+    return Cause(verdict, confidence, summary, lines, program, job, deaths, runs, kind, ran_for=ran_for)
 
 
 def _ran_for(run: Run, death: Death | None) -> float | None:
@@ -224,16 +212,16 @@ def _ran_for(run: Run, death: Death | None) -> float | None:
     return death.when - started_at(run) if death and death.line.at else None
 
 
-def _ending(workload: Workload, timeout: _Timeout) -> tuple[Verdict, str]:
-    if timeout.death and timeout.death.exit.killed:
+def _ending(workload: Workload, death: Death | None, stopped: WorkerStopped | None) -> tuple[Verdict, str]:
+    if death and death.exit.killed:
         return Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL, "Its worker then killed itself, as designed."
-    if timeout.death and timeout.death.code_is_hidden:
+    if death and death.code_is_hidden:
         return Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL, "Its worker then killed itself, which the shell around it hid."
-    if timeout.death:
-        return Verdict.JOB_TIMEOUT_REACHABLE_EXIT, f"Its worker then exited with status {timeout.death.exit.status}."
-    if not timeout.stopped:
+    if death:
+        return Verdict.JOB_TIMEOUT_REACHABLE_EXIT, f"Its worker then exited with status {death.exit.status}."
+    if not stopped:
         return Verdict.JOB_TIMEOUT_SEEN, "No worker exit is shown."
     # The worker prints a nominal 1 just before it kills itself.
-    exits = timeout.stopped.status not in (None, 1) or workload.config.settings("killUsing")
+    exits = stopped.status not in (None, 1) or workload.config.settings("killUsing")
     verdict = Verdict.JOB_TIMEOUT_REACHABLE_EXIT if exits else Verdict.JOB_TIMEOUT_THEN_DEFAULT_KILL
     return verdict, "Its worker then stopped itself, as designed."
