@@ -72,6 +72,7 @@ def under(heading):
     return lambda text: f"{heading}\n{text}"
 
 
+SPAWNED = "2026-03-02 06:00:00,100 INFO spawned: 'queue_00' with pid 7\n"
 REPLICAS = {
     "Compose's prefix": (CONTAINER(1) + CONTAINER(2), [behind(f"queue-{n}  | ") for n in (1, 2)]),
     "docker logs": (CONTAINER(1) + CONTAINER(2), [under(f"$ docker logs shop-queue-{n}") for n in (1, 2)]),
@@ -80,6 +81,18 @@ REPLICAS = {
     "dynos": (
         "".join(f"worker.{n}: up 2026/03/02 06:00:00 +0000 (~ 3h ago)\n" for n in (1, 2)),
         [behind(f"app[worker.{n}]: ") for n in (1, 2)],
+    ),
+    "Swarm's tasks": (
+        "".join(CONTAINER(n).replace(f"-queue-{n}", f"_queue.{n}.u8w2k4x9d1c7m") for n in (1, 2)),
+        [behind(f"shop_queue.{n}.u8w2k4x9d1c7m@node1    | ") for n in (1, 2)],
+    ),
+    "only ps": (
+        "".join(f"www-data {n} 0.1 1.2 91000 42000 ? S 06:00 0:01 php artisan queue:work\n" for n in (41, 42)),
+        [behind(f"queue-{n}  | ") for n in (1, 2)],
+    ),
+    "Supervisor in each container": (
+        RUNNING("queue", 7),
+        [lambda text, n=n: behind(f"app-{n}  | ")(SPAWNED + text) for n in (1, 2)],
     ),
     "a log for each process": (
         RUNNING("queue", 51) + RUNNING("queue", 52).replace("_00", "_01"),
@@ -117,6 +130,13 @@ def test_the_failing_replica_is_named_though_it_takes_turns_with_a_healthy_one()
         for at in (START + timedelta(seconds=n) for n in range(12))
     )
     assert classify({"log": "".join(turns)}).summary.startswith("In queue-1: The last 12 attempts")
+
+
+def test_a_healthy_replicas_jobs_do_not_pass_for_those_of_one_in_a_loop():
+    event = "{}.1Z container {} 0123456789ab (exitCode=12, name=shop-queue-1)\n".format
+    times = [(START + timedelta(seconds=n)).isoformat() for n in range(9)]
+    events = "".join(event(at, "die" if n % 2 else "start") for n, at in enumerate(times))
+    assert classify({"events": events, "log": rows("DONE", 20, prefix="queue-2  | ")}).verdict == "RESTART_LOOP"
 
 
 def test_failures_that_are_spread_over_replicas_add_up():

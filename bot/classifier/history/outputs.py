@@ -16,8 +16,10 @@ from bot.lazy_regex import regex
 _FILE_ENDING = regex(r"(?:\.(?:log|out|err|txt|\d{1,3}))++$")
 _NUMBER = regex(r"(?<=.)(?:[-_.]\d{1,3}|-[\d-]{8,10}|-[0-9a-f]{8,10}-\w{5})$")
 """Of a process, a day's log or a pod."""
-_REPLICA = regex(r".+?(?:(?<!-\d\d)[-_.@]\d{1,3}|-\w{6,10}-\w{5})(?=(?:\.(?:log|out|err|txt)\b.*)?$)(?<!\.log\.\d)")
-"""The name of a numbered container or process, or of a pod. A day's log and a rotated log are none."""
+_REPLICA = regex(
+    r".+?(?:(?<!-\d\d)(?<!\.log)[-_.@]\d{1,3}|-\w{6,10}-\w{5}|\.\d{1,3}\.\w{12,})(?=$|@|\.(?:log|out|err|txt)\b)"
+)
+"""The name of a numbered container or process, a pod or a Swarm task. A day's log and a rotated log are none."""
 
 
 class Outputs:
@@ -48,9 +50,8 @@ class Outputs:
     def writer_of(self, line: Line) -> tuple[str, str]:
         """The program, or else the name of the log or container; and the replica. Each is empty if not shown."""
         name, heading = self._by_pid.get(line.pid or 0) or self._name_shown(line), self.headings.above(line)
-        if name in self._shared:
-            return "", ""
-        return name, self._replica_called(line.origin, name) or self._replica_called(heading and heading.name, name)
+        replica = self._replica_called(line.origin, name) or self._replica_called(heading and heading.name, name)
+        return "" if name in self._shared else name, replica
 
     def _find_replica(self, name: str | None, program: str) -> str:
         """As the process manager calls it, if that is shown."""

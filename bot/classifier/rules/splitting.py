@@ -47,14 +47,22 @@ def troubled_replicas(workload: Workload) -> dict[str, Line]:
     signs = [(line.owner.replica, line) for line in (*unfinished, *(one.line for one in workload.events(Error)))]
     signs += [(name, one.deaths[-1].line) for name, one in processes.items() if one.deaths and writers]
     last = {name: line for name, line in sorted(signs, key=lambda sign: sign[1].arrival) if name}
-    rows = (status for one in processes.values() for status in one.statuses)
-    listed = max((row.line.arrival for row in rows if row.listed and not row.is_of_a_part), default=(-1, 0))
+    containers = (one for one in processes.values() if one.name.manager.runs_containers)
+    rows = [
+        (one.name.program, row) for one in containers for row in one.statuses if row.listed and not row.is_of_a_part
+    ]
+    listed = {program: row.line.arrival for program, row in sorted(rows, key=lambda pair: pair[1].line.arrival)}
 
-    def is_gone(name: str) -> bool:
-        return not processes[name].shown_by if name in processes else last[name].arrival < listed
+    def is_gone(name: str, line: Line) -> bool:
+        """Whether a later, whole listing of its program lacks it."""
+        return (
+            not processes[name].shown_by
+            if name in processes
+            else line.arrival < listed.get(line.owner.program, (-1, 0))
+        )
 
     is_alone = len({*writers, *last}) < 2 and len(processes) < 2
-    return {} if is_alone else {name: line for name, line in last.items() if not is_gone(name)}
+    return {} if is_alone else {name: line for name, line in last.items() if not is_gone(name, line)}
 
 
 def replica_of(workload: Workload, name: str) -> Workload:
