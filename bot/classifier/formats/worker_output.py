@@ -37,14 +37,9 @@ _JOB = r"(?P<job>Closure \([^)\n]{1,200}\)|[A-Za-z_][\w\\@:-]{0,200}+)"
 _TOOK = r"(?P<took>\d[\d.,]{0,14}+ ?(?:ms|[smh])(?: \d\d?[sm]){0,2})"
 _VERBOSE = r"(?: ++(?P<id>\d{1,20}+|[\w-]{20,64}+)(?: [\w-]{1,60}+ [^\s.]\S{0,200}+)??)??"
 _MEMORY = r"[\d.]{1,9}MB ++"
-_LAST_WORDS = ("RUNNING", "DONE", "FAIL", "RELEASED")
-_STEP = rf"(?P<step>{'|'.join(_LAST_WORDS)})"
+_STEP = r"(?P<step>RUNNING|DONE|FAIL|RELEASED)"
 _ROW = rf"{_JOB}{_VERBOSE}[ .]++(?:{_TOOK} ++)?(?:{_MEMORY})?{_STEP}"
 _OLD_ROW = rf"(?:\[(?P<id>[\w-]{{0,64}}+)\] ?)?(?P<step>Processing|Processed|Failed): ++{_JOB}(?P<took>)"
-_UNFINISHED_ROW = (
-    r"^ *+(\w{1,60}\\[\w\\]{1,200}+)(?: [\w-]{1,64}){0,3}?[ .]*+"
-    r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))"
-)
 _UNITS = {
     "ms": r"ms",
     "s": r"s|se[ck]\w*|sn|dt|másodperc|giây|сек\w*|δευ|秒|초",
@@ -67,33 +62,28 @@ PLAIN_ROWS = (
 
 
 @FORMAT.reads(
-    rf"(?:^ *+|{_MINUTE} ){_ROW}$",
-    *_LAST_WORDS,
-    samples={
-        "App\\Jobs\\Ping ... RUNNING": Step.STARTED,
-        "sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE": Step.DONE,
-    },
-)
-@FORMAT.reads(
-    rf"(?:^ *+|\[{_MINUTE}\] ?){_OLD_ROW}(?: |$)",
-    *("Processing: ", "Processed: ", "Failed: "),
-    samples={
-        "Processing: App\\Jobs\\Export": Step.STARTED,
-        "okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail": Step.DONE,
-    },
+    rf"^ *+{_ROW}$", "RUNNING", "DONE", "FAIL", "RELEASED", samples={"App\\Jobs\\Ping ... RUNNING": Step.STARTED}
 )
 def row(line: Line, match: Match) -> Events:
-    """A job that prints without a line break pushes the row along, so that its stamp is inside the message."""
-    if match["minute"]:
-        if line.app_clock and re.match(_UNFINISHED_ROW, match.string):
-            return  # Two workers wrote this line.
-        line = line.stamped(find_stamp(match[0]), app_clock=True)
-    if "\\" in match["job"] or (line.app_clock and not match["minute"]):
+    if line.app_clock or "\\" in match["job"]:
         yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
 
 
 @FORMAT.reads(
-    _UNFINISHED_ROW,
+    rf"^ *+{_OLD_ROW}(?: |$)",
+    "Processing: ",
+    "Processed: ",
+    "Failed: ",
+    samples={"Processing: App\\Jobs\\Export": Step.STARTED},
+)
+def old_row(line: Line, match: Match) -> Events:
+    if line.app_clock or "\\" in match["job"]:
+        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "")
+
+
+@FORMAT.reads(
+    r"^ *+(\w{1,60}\\[\w\\]{1,200}+)(?: [\w-]{1,64}){0,3}?[ .]*+"
+    r"(?:$|(?P<killed>Killed$)|(?=\d{4}-\d\d-\d\d |PHP Fatal))",
     "\\",
     samples={"  2025-03-04 10:00:00 App\\Jobs\\Export ......": Step.UNFINISHED},
 )
@@ -111,9 +101,29 @@ def unfinished_row(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
+    rf"{_MINUTE} {_ROW}$",
+    *("RUNNING", "DONE", "FAIL", "RELEASED"),
+    samples={"sent 4 of 4  2025-03-04 10:00:00 App\\Jobs\\Mail ...... 12.00ms DONE": Step.DONE},
+)
+@FORMAT.reads(
+    rf"\[{_MINUTE}\] ?{_OLD_ROW}$",
+    *("Processing: ", "Processed: ", "Failed: "),
+    samples={"okok[2025-03-04 10:00:00][7] Processed:  App\\Jobs\\Mail": Step.DONE},
+)
+def row_behind_output(line: Line, match: Match) -> Events:
+    """A job that prints without a line break pushes the worker's row along.
+
+    It cannot be a part of `row`: a line that may be a wrapped rest is not offered to the pattern that read its start.
+    """
+    if "\\" in match["job"]:
+        line = line.stamped(find_stamp(match[0]), app_clock=True)
+        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
+
+
+@FORMAT.reads(
     rf"^ *+(?:(?P<words>[A-Z][a-z]++(?: [A-Za-z]++){{1,9}})(?=[ \d]{{1,22}}\.\.)|{_JOB})"
     rf"(?P<between>[^\\]{{1,600}}?)(?:{_MEMORY})?(?<![A-Z]){_STEP}$",
-    *_LAST_WORDS,
+    *("RUNNING", "DONE", "FAIL", "RELEASED"),
     samples={
         "  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 4 Sek. FAIL": Step.FAILED,
         "  2025-03-04 10:00:04 App\\Jobs\\Mail ...:.._44.12ms DONE": Step.DONE,
