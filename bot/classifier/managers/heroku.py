@@ -39,7 +39,6 @@ MANAGER = Manager(
     "Heroku",
     commands,
     runs_containers=True,
-    overlaps_restarts=True,
     how_to_wait_longer="split long jobs so that each part ends within the 30 s that Heroku allows a stop",
 )
 FORMAT = Format(
