@@ -150,6 +150,13 @@ def test_a_count_does_not_show_that_redis_takes_writes_again():
     assert classify({"look": full, "again": later(output_of("looks/busy-redis"), 2)}).all_clear
 
 
+def test_a_pod_replaces_only_the_pods_of_its_own_deployment():
+    broken = output_of("looks/blocked-on-a-socket-redis").replace("host=web1", "host=mailer-6c8d7f9b5-q4w2z")
+    healthy = later(output_of("looks/busy-redis"), 2)
+    assert classify({"a": broken, "b": healthy.replace("host=web1", "host=mailer-7d8d7f9b5-b4w2k")}).all_clear
+    assert not classify({"a": broken, "b": healthy.replace("host=web1", "host=worker-7d8d7f9b5-b4w2k")}).all_clear
+
+
 def rows_at(stamp):
     return f"  {stamp} App\\Jobs\\Sync ... RUNNING\n  {stamp} App\\Jobs\\Sync ... 9.00ms DONE\n"
 
@@ -165,3 +172,13 @@ def test_the_done_rows_of_released_jobs_are_no_finish():
     run = run.replace("left=12 finished=12", "left=0 finished=0")
     assert not classify({"run": run}).idle
     assert classify({"run": run.replace("released=0", "released=3")}).idle
+
+
+@pytest.mark.parametrize("name", ["deploy-without-restart-redis", "staging-takes-jobs-redis"])
+def test_old_done_rows_below_a_danger_that_the_collector_sees_do_not_end_it(name):
+    rows = rows_at("2026-12-30 09:00:00") + rows_at("2026-12-30 09:30:00")
+    run, count = re.subn(r"(?<=worker\.log\n)\(none\)\n", lambda _: rows, output_of(f"looks/{name}"))
+    answer = classify({"run": run})
+    assert count == 1
+    assert {warning.id for warning in answer.warnings} >= set(LOOKS[f"looks/{name}"].warnings)
+    assert not answer.all_clear

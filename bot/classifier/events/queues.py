@@ -159,3 +159,5 @@ class Hazard(Event):
     danger: Danger
     subject: str = ""
     """The file, mount point, class, folder or unit that the line names, or what it says of them."""
+    is_state: bool = False
+    """It shows how things stand, so no finished job ends it, as one ends an old error in a log."""

@@ -184,6 +184,11 @@ class Looks:
                 if self.routes.driver(queue.connection) not in HOLDS_NO_JOBS:
                     self.queues.append(queue)
 
+    @property
+    def failures_in_use(self) -> list[LookFailed]:
+        used = {None, self.routes.default_connection, *(route.connection for route in self.routes.all)}
+        return [failure for failure in self.failures.values() if failure.connection in used]
+
     def on_the_server(self, epoch: float, line: Line) -> float | None:
         """A Unix time on the clock of the server's logs, by the `date` that was run beside the line."""
         for clock in self.times.all:

@@ -15,7 +15,7 @@ from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.rules.queue_failures import failing_job
 from bot.classifier.rules.queue_flow import Flow, QueueFlow, seconds_since_a_finish, time_of
-from bot.classifier.rules.queues import is_in_use, listed
+from bot.classifier.rules.queues import listed
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 from bot.classifier.verdicts import Files, Severity, Verdict
@@ -38,10 +38,9 @@ class Clearance(NamedTuple):
 
 
 def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warnings: list[ConfigWarning]) -> Clearance:
-    for failure in queues.looks.failures.values():
-        if is_in_use(queues.looks, failure):
-            whose = f"{failure.connection} queue" if failure.connection else "queues"
-            return Clearance(False, f"The {whose} could not be counted{aside(failure.reason)}.", whose)
+    for failure in evidence.looks.failures_in_use:
+        whose = f"{failure.connection} queue" if failure.connection else "queues"
+        return Clearance(False, f"The {whose} could not be counted{aside(failure.reason)}.", whose)
     if queues.trouble:
         return Clearance(False, what_waits(queues.trouble), queues.trouble.queue.label)
     if state.pool is not Pool.UP or not queues.lines:
@@ -50,7 +49,7 @@ def clearance(evidence: Evidence, state: PoolState, queues: QueueReport, warning
         _trouble(evidence, queues, warnings)
         or _not_looked_at(evidence, queues)
         or _not_of_one_moment(evidence, queues)
-        or _not_read(evidence, queues)
+        or _not_read(evidence)
     )
     if lack:
         return Clearance(False, f"No all-clear yet: {lack}.")
@@ -70,7 +69,7 @@ def _jobs_finish(evidence: Evidence, queues: QueueReport) -> bool:
         return True
     # A released job prints DONE too.
     were_released = any(one.traffic and one.traffic.released for one in queues.flows)
-    silence = seconds_since_a_finish(evidence, queues.looks, queues.lines[-1])
+    silence = seconds_since_a_finish(evidence, queues.lines[-1])
     return not were_released and silence is not None and abs(silence) <= RECENT
 
 
@@ -130,16 +129,16 @@ def _is_open(evidence: Evidence, cause: Cause) -> bool:
 
 
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:
-    clock = queues.looks.times.above(look)
+    clock = queues.evidence.looks.times.above(look)
     if clock and any(line.at for line in cause.lines):
-        at = clock.epoch and queues.looks.on_the_server(clock.epoch, look)
+        at = clock.epoch and queues.evidence.looks.on_the_server(clock.epoch, look)
         return (at or time_of(queues.evidence, clock)) >= cause.when - 1
     return any(look.source.arrival >= line.source.arrival for line in cause.lines)
 
 
 def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part two: every queue in use was counted, as the workers left it."""
-    routes = queues.looks.routes
+    routes = evidence.looks.routes
     if routes.all and all(routes.driver(route.connection) in ("sync", "null") for route in routes.all):
         return f"the workers listen on {routes.all[0].connection}, which holds no jobs"
     if queues.not_covered:
@@ -152,7 +151,7 @@ def _not_looked_at(evidence: Evidence, queues: QueueReport) -> str | None:
 def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     """Part three: the status and the look both show the present. The collector takes them together."""
     is_collected = evidence.is_collected and queues.lines[-1].source.arrival >= evidence.last_telling_source
-    clocks = [(line, queues.looks.times.above(line)) for line in queues.lines]
+    clocks = [(line, evidence.looks.times.above(line)) for line in queues.lines]
     times = [at for line, clock in clocks if (at := time_of(evidence, clock) if clock else line.at)]
     # What was sent before a run of the collector is older, unless no time zone explains its stamps.
     if times and (evidence.ends_at or 0) - min(times) > (DAY if is_collected else RECENT):
@@ -169,8 +168,8 @@ def _not_of_one_moment(evidence: Evidence, queues: QueueReport) -> str | None:
     return None
 
 
-def _not_read(evidence: Evidence, queues: QueueReport) -> str | None:
+def _not_read(evidence: Evidence) -> str | None:
     """Part four: everything that was sent was read."""
-    if queues.looks.runs.gaps:
+    if evidence.collector_gaps:
         return "the collector's output is incomplete or out of date"
     return "a line could not be read" if unread_lines(evidence) else None

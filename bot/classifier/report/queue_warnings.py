@@ -4,33 +4,31 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bot.classifier.events.configuration import Setting
-from bot.classifier.events.queues import Danger, Hazard
+from bot.classifier.events.queues import Danger
 from bot.classifier.events.watch import NoScheduler
-from bot.classifier.history.queue_looks import Looks
-from bot.classifier.report.queues import QueueReport
+from bot.classifier.report.warnings_now import hazards
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.queue_flow import Flow
+from bot.classifier.rules.queue_flow import Flow, flows
 from bot.classifier.rules.queues import jobs_wait
 
 _NO_QUEUE = {"sync": "run inside the web request", "null": "are dropped"}
 
 
 def _bypassed(evidence: Evidence) -> Iterator[str]:
-    queues = QueueReport(evidence)
-    routes = queues.looks.routes
+    routes = evidence.looks.routes
     # Each server has its own settings. A pasted .env counts only where no running application says otherwise.
-    settings = queues.looks.runs.current(evidence.events(Setting))
+    settings = evidence.looks.runs.current(evidence.events(Setting))
     reported = [one for one in settings if one.name == "default_connection"]
     for setting in reported or [one for one in settings if (one.name, one.scope) == ("env", "QUEUE_CONNECTION")][-1:]:
         effect = _NO_QUEUE.get(routes.driver(setting.value) or "")
         # Jobs that name a connection of their own still reach it.
-        gets_jobs = any(one.is_in_use and (not reported or one.of_this_run([setting])) for one in queues.flows)
+        gets_jobs = any(one.is_in_use and (not reported or one.of_this_run([setting])) for one in flows(evidence))
         if effect and (routes.all or evidence.queue_programs) and not gets_jobs:
             yield f"The app's queue connection is {setting.value}, so jobs {effect}, and the workers get none."
 
 
 def _stale_config(evidence: Evidence) -> Iterator[str]:
-    looks = Looks(evidence)
+    looks = evidence.looks
     settings = looks.runs.current(evidence.events(Setting))
     for in_force in (one for one in settings if one.name == "default_connection"):
         beside = {(one.name, one.scope): one.value for one in settings if looks.runs.are_one(one.line, in_force.line)}
@@ -40,21 +38,18 @@ def _stale_config(evidence: Evidence) -> Iterator[str]:
 
 
 def _hazards(danger: Danger, message: str, evidence: Evidence) -> Iterator[str]:
-    hazards = [hazard for hazard in evidence.events(Hazard) if hazard.danger is danger]
-    for hazard in hazards and Looks(evidence).runs.current(hazards):
-        yield message.format(hazard.subject)
+    return (message.format(hazard.subject) for hazard in hazards(evidence, danger))
 
 
 def _abandoned(evidence: Evidence) -> Iterator[str]:
-    for one in QueueReport(evidence).flows:
+    for one in flows(evidence):
         if one.flow is Flow.ABANDONED:
             yield f"{jobs_wait(one)}. No worker serves that queue, and nothing new arrives on it."
 
 
 def _no_scheduler(evidence: Evidence) -> Iterator[str]:
-    queues = QueueReport(evidence)
-    for event in queues.looks.runs.current(evidence.events(NoScheduler)):
-        if not any(one.is_in_use for one in queues.flows):
+    for event in evidence.looks.runs.current(evidence.events(NoScheduler)):
+        if not any(one.is_in_use for one in flows(evidence)):
             tasks = "a scheduled task" if event.tasks == 1 else f"{event.tasks} scheduled tasks"
             yield f"The app has {tasks}, and nothing on this server runs schedule:run. Scheduled jobs may not be sent."
 

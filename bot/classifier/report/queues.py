@@ -6,7 +6,6 @@ from functools import cached_property
 from bot.classifier.answer import Pool, QueueState
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Program
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS
 from bot.classifier.report.pool import PoolState
 from bot.classifier.rules.cause import the_job
@@ -22,27 +21,23 @@ class QueueReport:
     evidence: Evidence
 
     @cached_property
-    def looks(self) -> Looks:
-        return Looks(self.evidence)
-
-    @cached_property
     def flows(self) -> list[QueueFlow]:
         """The worst first."""
-        return sorted(flows(self.evidence, self.looks), key=lambda one: list(Flow).index(one.flow))
+        return sorted(flows(self.evidence), key=lambda one: list(Flow).index(one.flow))
 
     @cached_property
     def lines(self) -> list[Line]:
         """The latest count of each queue, or else the line that shows a whole store empty."""
         counted = [one.now.line for one in self.flows if one.queue.looks]
-        return counted or [whole.line for whole in self.looks.whole_stores.values()]
+        return counted or [whole.line for whole in self.evidence.looks.whole_stores.values()]
 
     @property
     def states(self) -> list[QueueState]:
         """Of a queue that was looked at in several places, the worst."""
         states = [one.state for one in self.flows]
-        alerts = open_alerts(self.evidence, self.looks, self.flows)
+        alerts = open_alerts(self.evidence, self.flows)
         states += [QueueState(alert.queue, alert.connection, None, Flow.BACKLOG.value) for alert in alerts]
-        stores = self.looks.whole_stores.keys() - {state.connection for state in states}
+        stores = self.evidence.looks.whole_stores.keys() - {state.connection for state in states}
         states += [QueueState("*", name, 0, Flow.EMPTY.value) for name in sorted(stores, key=str)]
         worst: dict[tuple[str, str | None], QueueState] = {}
         for state in sorted(states, key=lambda state: list(Flow).index(Flow(state.state))):
@@ -52,13 +47,13 @@ class QueueReport:
     @property
     def looked_at(self) -> float | None:
         """The time of the oldest look that the answer rests on, of those that give their time and zone."""
-        clocks = [self.looks.times.above(line) for line in self.lines]
+        clocks = [self.evidence.looks.times.above(line) for line in self.lines]
         return min((clock.epoch for clock in clocks if clock and clock.epoch), default=None)
 
     @cached_property
     def not_covered(self) -> list[str]:
         """The queues and connections that the workers or the application are known to use, and no look shows."""
-        routes = self.looks.routes
+        routes = self.evidence.looks.routes
         wanted = [(route.connection, name) for route in routes.intended for name in route.queues or (None,)]
         wanted.append((routes.default_connection, None))
         if self.evidence.exits_are_hidden and not routes.all:
@@ -71,12 +66,12 @@ class QueueReport:
         return list(dict.fromkeys(missing))
 
     def _covers(self, connection: str | None, name: str | None) -> bool:
-        routes = self.looks.routes
+        routes = self.evidence.looks.routes
 
         def shares(one: str | None, other: str | None) -> bool:
             return None in (one, other) or (routes.driver(one) or one) == (routes.driver(other) or other)
 
-        if any(shares(connection, store) for store in self.looks.whole_stores):
+        if any(shares(connection, store) for store in self.evidence.looks.whole_stores):
             return True
         queues = (one.queue for one in self.flows if shares(connection, one.queue.connection))
         return any(name is None or queue.name is None or name in queue.name.split(",") for queue in queues)
@@ -85,7 +80,7 @@ class QueueReport:
         """Running workers that take no jobs are not up, whatever their process manager says."""
         verdicts = {cause.verdict for cause in self.evidence.causes}
         if Verdict.MAINTENANCE_MODE in verdicts:
-            some_work = any(has_flag(command, "force") for command in self.looks.routes.commands)
+            some_work = any(has_flag(command, "force") for command in self.evidence.looks.routes.commands)
             detail = "only the workers with --force take jobs" if some_work else "no worker takes jobs"
         elif Verdict.QUEUE_NOT_CONSUMED in verdicts:
             some_work = state.pool is not Pool.DOWN and self._serves_another_queue()
@@ -104,7 +99,9 @@ class QueueReport:
         if len(programs) == 1 or state.pool is Pool.DEGRADED:
             return state.program
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
-        names = {route.program for queue in stuck for route in self.looks.routes.to(queue.connection, queue.name)}
+        names = {
+            route.program for queue in stuck for route in self.evidence.looks.routes.to(queue.connection, queue.name)
+        }
         idle = [program for program in programs if program.name in names]
         return idle[0] if len(idle) == 1 else None
 
@@ -112,13 +109,13 @@ class QueueReport:
         counted = [one for one in self.flows if one.queue.looks and not one.queue.paused]
         if any(one.flow is Flow.MOVING or one.is_taken for one in counted):
             return True
-        routes = self.looks.routes
+        routes = self.evidence.looks.routes
         if routes.all and routes.default_connection and not routes.to(routes.default_connection, None):
             return False
         stuck = [one.queue for one in self.flows if one.flow is Flow.NOT_CONSUMED]
         # A worker that leaves a queue of its own alone for no reason is not working at all.
         idle = [route for queue in stuck if not queue.paused for route in routes.to(queue.connection, queue.name)]
-        idle += [route for route in routes.all if route.connection in self.looks.failures]
+        idle += [route for route in routes.all if route.connection in self.evidence.looks.failures]
         names = {name for route in routes.all if route not in idle for name in route.queues or ()}
         if names - {queue.name for queue in stuck if queue.paused}:
             return True
@@ -134,7 +131,7 @@ class QueueReport:
         """The names of the queues in use. A store that was counted whole is named only where none of its queues is."""
         names = [one.queue.label for one in self.flows if one.is_served is not False or one.is_in_use]
         names = names or [one.queue.label for one in self.flows]
-        return listed(names or [f"any {store} queue" for store in self.looks.whole_stores])
+        return listed(names or [f"any {store} queue" for store in self.evidence.looks.whole_stores])
 
 
 def what_waits(one: QueueFlow) -> str:

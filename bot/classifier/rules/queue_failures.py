@@ -11,7 +11,6 @@ from bot.classifier.history.config import has_flag
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import LOOP_LENGTH
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
@@ -133,7 +132,7 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     commands = evidence.config.workers()
     if any(has_flag(one, "stop-when-empty") or has_flag(one, "once") or one.kind == "queue:listen" for one in commands):
         return
-    for turnover in Looks(evidence).runs.current(turnovers)[-1:]:
+    for turnover in evidence.looks.runs.current(turnovers)[-1:]:
         error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
         # Each worker that dies inside a job leaves it reserved.

@@ -17,6 +17,7 @@ from bot.classifier.history.queue_looks import Looks, Queue
 from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route, plain_name
 from bot.classifier.history.recency import RECENT
 from bot.classifier.rules.cause import Cause
+from bot.classifier.rules.judged import Judged
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 
@@ -57,15 +58,15 @@ class Flow(StrEnum):
         return self in (Flow.ABANDONED, Flow.MOVING, Flow.EMPTY)
 
 
-def flows(history: History, looks: Looks | None = None) -> list["QueueFlow"]:
+def flows(history: Judged) -> list["QueueFlow"]:
     """One for each queue that was looked at, or is paused."""
-    looks = looks or Looks(history)
+    looks = history.looks
     return [QueueFlow(history, looks, one) for one in looks.queues if one.looks or one.paused or one.is_unread]
 
 
 @dataclass
 class QueueFlow:
-    history: History
+    history: Judged
     looks: Looks
     queue: Queue
 
@@ -234,7 +235,7 @@ class QueueFlow:
         has_strangers = len(programs) > 1 and not programs <= {route.program for route in self.routes}
         if has_strangers or len(self.routes) < len(self.looks.routes.all):
             return None
-        return seconds_since_a_finish(self.history, self.looks, self.now.line)
+        return seconds_since_a_finish(self.history, self.now.line)
 
     @property
     def has_finishes(self) -> bool:
@@ -310,9 +311,9 @@ class QueueFlow:
         return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
 
 
-def seconds_since_a_finish(history: History, looks: Looks, look: Line) -> float | None:
+def seconds_since_a_finish(history: Judged, look: Line) -> float | None:
     """From the workers' last DONE row to a count, or else to the end of the evidence."""
-    last, clock = history.jobs.last_done, looks.times.above(look)
+    last, clock = history.jobs.last_done, history.looks.times.above(look)
     if not last or last.at is None:
         return None
     if not clock:

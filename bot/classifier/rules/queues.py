@@ -5,11 +5,10 @@ from functools import partial
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Fault
-from bot.classifier.events.queues import LongWait, LookFailed
+from bot.classifier.events.queues import LongWait
 from bot.classifier.events.watch import Barrier, Blocked
 from bot.classifier.history.config import has_flag
 from bot.classifier.history.programs import Role
-from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.queue_routes import plain_name
 from bot.classifier.rules import queue_failures, queue_held
 from bot.classifier.rules.cause import NO_WORK, Cause, aside
@@ -25,54 +24,46 @@ _outage = partial(ongoing, jobless=True)
 
 
 def failed_looks(evidence: Evidence) -> Iterator[Cause]:
-    looks = Looks(evidence)
-    for failure in looks.failures.values():
-        if not failure.connection or not is_in_use(looks, failure):
+    for failure in evidence.looks.failures_in_use:
+        if not failure.connection:
             continue
         if failure.is_locked:
             summary = f"Another session has locked the table of the {failure.connection} queue, so no job can be taken."
             yield _outage(Verdict.QUEUE_NOT_CONSUMED, Confidence.CONFIRMED, summary, [failure.line], kind="locked")
         else:
             summary = f"The application cannot use its {failure.connection} queue connection{aside(failure.reason)}."
-            kind = looks.routes.driver(failure.connection) or ""
+            kind = evidence.looks.routes.driver(failure.connection) or ""
             yield _outage(Verdict.BACKEND_UNREACHABLE, Confidence.CONFIRMED, summary, [failure.line], kind=kind)
 
 
-def is_in_use(looks: Looks, failure: LookFailed) -> bool:
-    used = {looks.routes.default_connection, *(route.connection for route in looks.routes.all)}
-    return failure.connection is None or failure.connection in used
-
-
 def maintenance_mode(evidence: Evidence) -> Iterator[Cause]:
-    looks = Looks(evidence)
-    where, event = next(iter(looks.maintenance.items()), ("", None))
+    where, event = next(iter(evidence.looks.maintenance.items()), ("", None))
     if not event or (event.line.at and evidence.jobs.finished_after(event.line)):
         return
     # Horizon's master passes its own setting on, and has no such flag.
-    commands = [command for command in looks.routes.commands if command.kind != "horizon"]
+    commands = [command for command in evidence.looks.routes.commands if command.kind != "horizon"]
     if commands and all(has_flag(command, "force") for command in commands):
         return
     summary = f"The application is in maintenance mode{aside(where)}, so workers without --force take no jobs."
-    waiting = [one for one in flows(evidence, looks) if one.waiting]
+    waiting = [one for one in flows(evidence) if one.waiting]
     lines = [event.line, *(one.now.line for one in waiting[:1])]
     is_taken_from = any(one.queue.has_shrunk and one.now.line.arrival > event.line.arrival for one in waiting)
-    if is_taken_from or (not commands and _shows_work_since(evidence, looks, event.line)):
+    if is_taken_from or (not commands and _shows_work_since(evidence, event.line)):
         summary = "The application was in maintenance mode, yet jobs are taken. It has ended, or workers have --force."
         yield ongoing(Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN, summary, lines)
     else:
         yield _outage(Verdict.MAINTENANCE_MODE, Confidence.CONFIRMED, summary, lines)
 
 
-def _shows_work_since(evidence: Evidence, looks: Looks, line: Line) -> bool:
+def _shows_work_since(evidence: Evidence, line: Line) -> bool:
     """A log below `artisan down` goes on from it. A log below a listing of the file may be days old."""
-    if clock := looks.times.above(line):
+    if clock := evidence.looks.times.above(line):
         return evidence.jobs.finished_between(clock.wall - _JUST_NOW)
     return "Application is" in line.text and evidence.jobs.finished_after(line)
 
 
 def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
-    looks = Looks(evidence)
-    found = flows(evidence, looks)
+    found = flows(evidence)
     explained = any(cause.stops_work and evidence.role(cause.program) is Role.QUEUE for cause in evidence.causes)
     for one in found:
         if one.flow is Flow.NOT_CONSUMED and (not explained or one.queue.paused):
@@ -81,7 +72,7 @@ def waiting_jobs(evidence: Evidence) -> Iterator[Cause]:
             yield _backlog(one)
         elif one.casts_doubt and not explained:
             yield _unclear(one)
-    for alert in open_alerts(evidence, looks, found):
+    for alert in open_alerts(evidence, found):
         summary = f"Horizon reports a wait of {_spell(alert.seconds)} on {alert.connection}:{alert.queue}."
         yield ongoing(Verdict.QUEUE_BACKLOG, Confidence.CONFIRMED, summary, [alert.line])
 
@@ -151,8 +142,9 @@ def behind(one: QueueFlow) -> str:
     return f", because {listed(names)} keeps their workers busy" if names else ""
 
 
-def open_alerts(evidence: Evidence, looks: Looks, found: list[QueueFlow]) -> Iterator[LongWait]:
+def open_alerts(evidence: Evidence, found: list[QueueFlow]) -> Iterator[LongWait]:
     """Horizon's alert stands until a later look shows how its queue is doing."""
+    looks = evidence.looks
     for alert in {(one.connection, one.queue): one for one in looks.times.in_order(evidence.events(LongWait))}.values():
         settled = [
             one.queue

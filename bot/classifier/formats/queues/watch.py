@@ -1,7 +1,7 @@
 """The rows in which the collector tells what it saw of dispatch, the store, the held jobs and the workers."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
 from bot.classifier.events.collector import CollectorStepFailed
 from bot.classifier.events.configuration import Setting
@@ -23,6 +23,7 @@ _CHANGES = {
 _START_SLACK = 2
 """A process's start is known only to the second."""
 
+_hazard = partial(Hazard, is_state=True)
 
 Fields = dict[str, str]
 RowReader = Callable[[Line, Fields], Events]
@@ -111,7 +112,7 @@ def store(line: Line, match: Match) -> Events:
         reason = f"they are in Redis database {fields['db']}, while workers poll only database {' and '.join(polled)}"
         yield Blocked(line, Barrier.ELSEWHERE, reason, name)
     if fields.get("policy", "").startswith("allkeys") and (evicted := count(fields.get("evicted"))):
-        yield Hazard(line, Danger.REDIS_EVICTS_KEYS, f"{fields['policy']}, {evicted:,} evicted so far")
+        yield _hazard(line, Danger.REDIS_EVICTS_KEYS, f"{fields['policy']}, {evicted:,} evicted so far")
 
 
 @FORMAT.reads(
@@ -124,13 +125,13 @@ def stale_lock(line: Line, match: Match) -> Events:
     ttl = count(fields_of(line).get("ttl_s"))
     effect = "new ones are dropped" if match[1] == "unique" else "its jobs are put back"
     until = "until it is freed" if ttl is None else f"for another {ttl:,} s"
-    yield Hazard(line, Danger.STALE_JOB_LOCK, f"No job owns the {name} lock of {match[2]}, so {effect} {until}")
+    yield _hazard(line, Danger.STALE_JOB_LOCK, f"No job owns the {name} lock of {match[2]}, so {effect} {until}")
 
 
 @_reads_row("shared connection=", {"shared connection=redis folder=/srv/b": Danger.QUEUE_SHARED_WITH_ANOTHER_APP})
 def shared(line: Line, fields: Fields) -> Events:
     whose = ", ".join(fields[key] for key in ("env", "folder") if key in fields)
-    yield Hazard(line, Danger.QUEUE_SHARED_WITH_ANOTHER_APP, whose)
+    yield _hazard(line, Danger.QUEUE_SHARED_WITH_ANOTHER_APP, whose)
 
 
 @_reads_row("scheduler tasks=", {"scheduler tasks=3 seen=no cron=yes": NoScheduler})
@@ -168,7 +169,7 @@ def worker(line: Line, match: Match) -> Events:
     times = {key: count(line.notes.get(f"release {key}")) or 0 for key in (*_CHANGES, "env_changed")}
     later = [key for key, at in times.items() if at > started + _START_SLACK]
     if change := next((_CHANGES[key] for key in later if key in _CHANGES), None):
-        yield Hazard(line, Danger.WORKER_RUNS_OLD_CODE, f"pid {match[1]} started before {change}")
+        yield _hazard(line, Danger.WORKER_RUNS_OLD_CODE, f"pid {match[1]} started before {change}")
     if "config_cached" in later or ("env_changed" in later and not times["config_cached"]):
         reason = "the workers started before the settings changed, so they may read an old Redis prefix or database"
         yield Blocked(line, Barrier.OLD_SETTINGS, reason)
