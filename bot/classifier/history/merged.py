@@ -37,9 +37,9 @@ from bot.classifier.history.hosts import Host, places_in
 from bot.classifier.history.jobs import Jobs
 from bot.classifier.history.listing import Listing
 from bot.classifier.history.orphans import find_orphans, mark_orphaned
-from bot.classifier.history.processes import Death, Process, follow, group_by_ending
+from bot.classifier.history.processes import Death, Process, follow
 from bot.classifier.history.programs import Program, Role, group, is_other
-from bot.classifier.history.timeline import Timeline
+from bot.classifier.history.timeline import MOST_TRIED, Timeline
 from bot.classifier.managers import MANAGERS, PROCESS_LIST
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import NO_TIME
@@ -224,13 +224,13 @@ def _is_from_elsewhere(line: Line) -> bool:
 
 def _nameless_deaths(exits: list[Exited], named: list[Death]) -> list[Death]:
     """A shell's `Killed`, its `$?` and the process manager's line are all one death."""
-    by_ending = [Timeline(alike, lambda death: death.when) for alike in group_by_ending(named)]
+    logged = Timeline(named, lambda death: death.when)
     deaths: list[Death] = []
     for end in exits:
         if end.process or _is_from_elsewhere(end.line):
             continue
         span = (end.when - _ECHO_SECONDS, end.when + _ECHO_SECONDS) if end.line.at else (end.when, inf)
-        if any(end.is_like(alike.items[0].exit) and alike.between(*span) for alike in by_ending):
+        if any(end.is_like(death.exit) for death in logged.between(*span)[:MOST_TRIED]):
             continue
         if deaths and end.status and end.is_like(deaths[-1].exit) and _is_just_below(end.line, deaths[-1].line):
             deaths.pop()

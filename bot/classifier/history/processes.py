@@ -1,7 +1,6 @@
 """Follows each process through time: its deaths, and how it stands at the end."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product, takewhile
 
@@ -146,13 +145,6 @@ class Process:
     def retire(self) -> None:
         """Takes the process out of the pool's count, and keeps its past."""
         self.state, self.shown_by = State.UNSURE, None
-
-
-def group_by_ending(deaths: Iterable[Death]) -> list[list[Death]]:
-    alike = defaultdict(list)
-    for death in deaths:
-        alike[death.exit.words].append(death)
-    return list(alike.values())
 
 
 def follow(events: list[ProcessEvent], sections: set[str | None], restarts: list[ManagerRestarted]) -> list[Process]:

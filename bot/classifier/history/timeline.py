@@ -6,6 +6,9 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+MOST_TRIED = 500
+"""A line is linked to no death or run with more than this many others between them."""
+
 
 class Timeline(Generic[T]):
     def __init__(self, items: Iterable[T], time_of: Callable[[T], float]) -> None:

@@ -109,7 +109,7 @@ def _with_workers_out(
         return Pool.DEGRADED, f"{_how_out(_count(out), states, _count(members))}{where}{rest}"
     if len(out) < len(members) or _has_unseen_workers(evidence, program, out):
         return Pool.UNKNOWN, f"{_how_out(_count(out), states, None)}, and the state of the others is not shown"
-    if all(_log_is_outdated(workload, program, out) for workload in evidence.workloads_of(out[0])):
+    if all(_log_is_outdated(workload, program, out) for workload in evidence.workloads_of[out[0]]):
         return Pool.UNKNOWN, "the log ends with the workers out, but other evidence shows workers running"
     return Pool.DOWN, _how_out(_count(out), states, _count(members))
 
@@ -141,7 +141,7 @@ def _why_unsure(process: Process) -> str:
 def _runs(evidence: Evidence, process: Process) -> bool:
     """Some managers log a start and nothing more. There, a job that finishes afterwards shows that the worker runs."""
     state, start = evidence.state_of(process), process.start
-    workloads = evidence.workloads_of(process)
+    workloads = evidence.workloads_of[process]
     # `ps` shows a pool that recycles its workers only as workers that have just started.
     recycled = evidence.queue_processes if process.name.manager.only_lists and state is State.STARTING else [process]
     is_recycled = not state.out and any(_is_being_replaced(evidence, one) for one in recycled)

@@ -63,12 +63,9 @@ class Evidence(Judged):
                 self.add(cause)
         self.explained.update(*(workload.explained for workload in self.workloads))
 
-    def workloads_of(self, process: Process) -> list[Workload]:
-        """Several, where the evidence does not show which of some logs is the process's."""
-        return self._workloads[process]
-
     @cached_property
-    def _workloads(self) -> dict[Process, list[Workload]]:
+    def workloads_of(self) -> dict[Process, list[Workload]]:
+        """Several, where the evidence does not show which of some logs is the process's."""
         found: dict[Process, list[Workload]] = {}
         for workload in self.workloads:
             for process in workload.processes:

@@ -9,8 +9,9 @@ from bot.classifier.events import exit_codes
 from bot.classifier.events.application import Fault, WorkerStopped
 from bot.classifier.events.processes import MemoryKill, Started
 from bot.classifier.history.processes import Death
+from bot.classifier.history.timeline import MOST_TRIED
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.workload import MOST_TRIED, Workload
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.stamps import DAY, NO_TIME
 from bot.classifier.verdicts import Verdict
 

@@ -12,9 +12,9 @@ from bot.classifier.history.config import DEFAULT_TIMEOUT, ends_at_limit, same_j
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.processes import Death
-from bot.classifier.history.timeline import Timeline
+from bot.classifier.history.timeline import MOST_TRIED, Timeline
 from bot.classifier.rules.cause import Cause, the_job
-from bot.classifier.rules.workload import MOST_TRIED, Workload
+from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
 _NOTICED_WITHIN = 3.5

@@ -18,7 +18,7 @@ from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import NOTICE_SECONDS, Death
 from bot.classifier.history.programs import Program, Role
-from bot.classifier.history.timeline import Timeline
+from bot.classifier.history.timeline import MOST_TRIED, Timeline
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.judged import Judged
 from bot.classifier.text.line import Line, Owner
@@ -32,8 +32,6 @@ _ENDINGS = dict.fromkeys(JOB_TIMEOUTS, "after a job timeout") | {
     Verdict.PHP_MEMORY_FATAL: "at PHP's memory_limit",
     Verdict.WORKER_MEMORY_LIMIT: "at the --memory limit",
 }
-MOST_TRIED = 500
-"""A line is linked to no death or run with more than this many others between them."""
 _ROW_TO_ENTRY = 2
 """The seconds from a FAIL row to a log's entry about the same failure."""
 
