@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from benchmarks.sequels import SEQUELS, Incident
+from benchmarks.sequels import SEQUELS, Incident, Repeats
 from bot.store.outbox import Task
 from tests import postgres
 from tests.world import Served, wait_for
@@ -38,7 +38,8 @@ class Result:
     unknown_creates: Counter[str]
 
 
-def fault_run(folder: Path, database_url: str, filings: int, seed: int) -> Result:
+def fault_run(folder: Path, database_url: str, filings: int, seed: int, *, with_repeats: bool = True) -> Result:
+    """Repeats can add a real minute to the run, since their count is written only once a minute."""
     dice, faults = random.Random(seed), Counter[tuple[str, str]]()
 
     def misbehave(choices: tuple[str, ...], operation: str) -> str | None:
@@ -58,10 +59,11 @@ def fault_run(folder: Path, database_url: str, filings: int, seed: int) -> Resul
         for issue in world.tracker.issues:
             incidents[int(re.findall(r"Job(\d+)", issue.title)[0])].issues.append(issue)
         filed = [one for one in incidents if one.issues]
-        _play(world, dice, filed, lambda one: one.sequel.play(one))
+        followed = [one for one in filed if with_repeats or not isinstance(one.sequel, Repeats)]
+        _play(world, dice, followed, lambda one: one.sequel.play(one))
         deadline = time.monotonic() + 60
         # A change in the tracker is found by a poll, which leaves no work in the outbox until then.
-        while not all(one.sequel.is_right(one) for one in filed) and time.monotonic() < deadline:
+        while not all(one.sequel.is_right(one) for one in followed) and time.monotonic() < deadline:
             time.sleep(1)
         _wait_until_done(world)
         return Result(
@@ -69,7 +71,7 @@ def fault_run(folder: Path, database_url: str, filings: int, seed: int) -> Resul
             doubled=len(world.tracker.issues) - len(filed),
             threads_wrong=sum(not one.has_one_card_and_ticket() for one in filed),
             sequels_wrong=[
-                f"{type(one.sequel).__name__} {one.number}" for one in filed if not one.sequel.is_right(one)
+                f"{type(one.sequel).__name__} {one.number}" for one in followed if not one.sequel.is_right(one)
             ],
             kills=len(world.ended),
             faults=faults.total(),

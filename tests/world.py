@@ -30,8 +30,13 @@ from tests.fakes.slack import BOT, BOT_TOKEN, SAM, FakeSlack
 from tests.fakes.slack_people import People
 from tests.fakes.slack_transports import Http, Socket
 
+EVERY_CASE = os.environ.get("TEST_EVERY_CASE") == "1"
 COMMAND = str(Path(sys.executable).with_name("queue-triage"))
 TRACKERS = {"github": FakeGitHub, "jira-cloud": FakeJira, "jira-data-center": lambda: FakeJira(cloud=False)}
+
+
+def few_unless_every_case(values, count=1):
+    return list(values)[: None if EVERY_CASE else count]
 
 
 def bare_environment(home):

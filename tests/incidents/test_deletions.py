@@ -65,15 +65,16 @@ def test_title_and_body_are_rewritten_and_a_persons_additions_stay(with_each_tra
     assert all(part in issue.text for part in ("Seen by the night shift", "Call the vendor"))
 
 
-def test_text_that_is_edited_out_while_the_tracker_is_down_is_never_sent(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA)
+def test_text_that_is_edited_out_while_the_tracker_is_down_is_never_sent(inline):
+    world = inline(QUEUE_WORK_OWNER=DANA)
     world.tracker.chaos = lambda operation: "429"
     report = world.report(WITH_SLIP)
     world.people.edit(report, f"<@{BOT}> {WITH_SLIP.replace(SLIP, '')}")
     world.settle()
     world.tracker.requests.clear()
     world.tracker.chaos = None
-    wait_for(lambda: world.issues)
+    world.wait(120)
+    assert world.issues
     assert not any(SLIP.encode() in request.body for request in world.tracker.requests)
 
 
@@ -85,8 +86,8 @@ def test_deleted_repeat_leaves_the_count_comment(world):
     assert is_gone(world, SLIP)
 
 
-def test_deleted_owner_line_and_timeline_go_too(serve):
-    world = serve()
+def test_deleted_owner_line_and_timeline_go_too(start):
+    world = start()
     report = world.report(evidence.timeout())
     line = world.follow_up(report, "QUEUE_WORK_OWNER=zebedee")
     world.press(report, "Timeline")
@@ -95,12 +96,14 @@ def test_deleted_owner_line_and_timeline_go_too(serve):
     assert all(file.is_deleted for file in world.slack.files.values())
 
 
-def test_expiry_changes_no_verdict_title_or_ticket(serve):
-    world = serve(QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_RETENTION_DAYS=2 / 86400)
+def test_expiry_changes_no_verdict_title_or_ticket(inline):
+    world = inline(QUEUE_WORK_OWNER=DANA, QUEUE_TRIAGE_RETENTION_DAYS=1)
+    world.start_recurring_work()
     report = world.report(WITH_SLIP)
     [issue] = world.issues
     filed = (issue.title, issue.body)
-    wait_for(lambda: places_with(world, SLIP) <= {"Slack", "tracker"})
+    world.wait(2 * 86400)
+    assert places_with(world, SLIP) <= {"Slack", "tracker"}
     assert (issue.title, issue.body, issue.comments) == (*filed, [])
     world.follow_up(report, "retry_after=90")
     assert issue.title == filed[0]

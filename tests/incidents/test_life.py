@@ -4,6 +4,7 @@ import pytest
 
 from tests import evidence
 from tests.fakes.slack import BOT, DANA, GUEST
+from tests.world import EVERY_CASE, few_unless_every_case
 
 
 def pings(world):
@@ -11,17 +12,18 @@ def pings(world):
     return sum(DANA in one.pinged for one in world.slack.messages)
 
 
-@pytest.mark.parametrize("tracker", ["github", "jira-cloud"])
-def test_thirty_reports_make_one_comment_one_ping_and_one_incident(inline, tracker):
+@pytest.mark.parametrize("tracker", few_unless_every_case(["github", "jira-cloud"]))
+def test_many_reports_make_one_comment_one_ping_and_one_incident(inline, tracker):
     world = inline(tracker=tracker, QUEUE_WORK_OWNER=DANA)
-    reports = [world.people.mention(evidence.timeout(at=f"2026-03-{day:02} 09")) for day in range(1, 30)]
+    count = 30 if EVERY_CASE else 8
+    reports = [world.people.mention(evidence.timeout(at=f"2026-03-{day:02} 09")) for day in range(1, count)]
     world.settle()
     reports.append(world.report(evidence.timeout(at="2026-03-30 09")))
     world.wait(61)
 
     [issue] = world.issues
     [tally] = issue.comments
-    assert all(part in tally for part in ("30 reports", "First seen", "last seen"))
+    assert all(part in tally for part in (f"{count} reports", "First seen", "last seen"))
     assert reports[-1].ts.replace(".", "") in str(issue.posts[0].body)
     assert pings(world) == 1
     assert "Open incidents in your channels: 1." in world.overview()

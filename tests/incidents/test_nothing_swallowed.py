@@ -4,7 +4,7 @@ import pytest
 
 from tests import evidence
 from tests.fakes.slack import DANA, GUEST
-from tests.world import Inline
+from tests.world import EVERY_CASE, Inline
 
 DEAD = "the workers are dead"
 
@@ -93,15 +93,17 @@ def test_work_at_risk_opens_a_ticket_that_it_leads(world):
 
 
 def test_a_thousand_alerts_in_twenty_minutes_cost_few_calls(tmp_path):
+    """Without TEST_EVERY_CASE=1, the first three minutes of them."""
+    alerts, most_calls, most_edits = (1000, 200, 100) if EVERY_CASE else (150, 70, 45)
     with Inline(tmp_path, QUEUE_WORK_OWNER=DANA, toml="[channels.C1]\nwatch = true") as world:
         world.start_recurring_work()
-        for _ in range(1000):
+        for _ in range(alerts):
             world.people.webhook(text="[2026-03-02 09:15:00] production.ERROR: App\\Jobs\\Export has timed out.")
             world.wait(1.2)
         world.wait(180, step=60)
         [issue] = world.issues
-        assert "1000 reports" in issue.comments[0]
+        assert f"{alerts} reports" in issue.comments[0]
         edits = sum("chat.update" in str(call) for call in world.slack.calls)
         print(f"tracker calls: {world.tracker.request_count()}, chat.update: {edits}")
-        assert world.tracker.request_count() < 200
-        assert edits < 100
+        assert world.tracker.request_count() < most_calls
+        assert edits < most_edits

@@ -12,7 +12,7 @@ from bot.cases.lifecycle import CASE_MOVES, TICKET_MOVES
 from bot.store.tables import CaseState, TicketState
 from tests import evidence
 from tests.fakes.slack import BOT, DANA
-from tests.world import Inline
+from tests.world import Inline, few_unless_every_case
 
 STEPS = 30
 
@@ -131,7 +131,7 @@ class Week:
                 assert "I refuse to file" in self.world.card(pool.outage_thread).text
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 14, 23, 40])
+@pytest.mark.parametrize("seed", few_unless_every_case([14, 0, 1, 2, 23, 40]))
 def test_no_outage_is_lost_or_filed_twice(tmp_path, seed):
     with Inline(tmp_path, QUEUE_WORK_OWNER=DANA) as world:
         world.start_recurring_work()

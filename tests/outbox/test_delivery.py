@@ -3,12 +3,12 @@
 import pytest
 
 from tests import evidence
-from tests.world import TRACKERS
+from tests.world import TRACKERS, few_unless_every_case
 
 TOML = '[defaults]\nowner = "dana"\naccount = "dana"'
 
 
-@pytest.fixture(params=TRACKERS)
+@pytest.fixture(params=few_unless_every_case(TRACKERS, 2))
 def world(request, inline):
     world = inline(tracker=request.param, toml=TOML)
     world.settling = 60 if request.param == "github" else 300

@@ -9,6 +9,7 @@ from bot.classifier.verdicts import Verdict
 from tests import evidence
 from tests.fakes.slack import ALERTS, BOT, DANA, SAM
 from tests.intake.pictures import render
+from tests.world import EVERY_CASE
 
 
 def test_card_leads_with_the_answer_and_offers_only_what_applies(start):
@@ -169,6 +170,7 @@ def test_owner_withdraws_a_wrong_ticket(start):
     assert "The owner withdrew the ticket." in world.card(report).text
 
 
+@pytest.mark.skipif(not EVERY_CASE, reason="it starts serve and its OCR process")
 def test_screenshot_shows_reading_at_once_and_its_transcript_can_be_corrected(serve):
     world = serve()
     picture = render(f"{evidence.kill()}\nDB_PASSWORD=hunter2hunter2")

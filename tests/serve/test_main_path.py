@@ -1,5 +1,6 @@
 """From a report in Slack to one issue, through the real `serve`, on both transports."""
 
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -7,11 +8,18 @@ import pytest
 
 from tests import evidence
 from tests.fakes.slack import DANA, SAM
+from tests.world import EVERY_CASE, few_unless_every_case
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-pytestmark = pytest.mark.parametrize("transport", ["socket", "http"])
+TRANSPORTS = ["socket", "http"]
 
 
+@pytest.fixture(params=TRANSPORTS if EVERY_CASE else [None])
+def over_each_transport(request, start):
+    return partial(start, transport=request.param) if request.param else start
+
+
+@pytest.mark.parametrize("transport", few_unless_every_case(TRANSPORTS))
 def test_screenshot_then_owner_gives_one_issue_and_its_link(serve, transport):
     world = serve(transport=transport)
     screenshot = world.slack.upload("image.png", (EXAMPLES / "timeout.png").read_bytes(), "image/png")
@@ -36,8 +44,8 @@ def test_screenshot_then_owner_gives_one_issue_and_its_link(serve, transport):
     assert [one.pinged for one in world.replies(report) if one.pinged] == [{DANA}]
 
 
-def test_dead_pool_is_refused_until_it_has_the_four_lines(serve, transport):
-    world = serve(transport=transport)
+def test_dead_pool_is_refused_until_it_has_the_four_lines(over_each_transport):
+    world = over_each_transport()
     report = world.people.mention("the pool is dead")
     text = world.card(report).text
     assert "I refuse to file" in text
@@ -54,8 +62,8 @@ def test_dead_pool_is_refused_until_it_has_the_four_lines(serve, transport):
     assert "JOB_TIMEOUT=120\nWORKER_TIMEOUT=60\nSUPERVISOR_LAST_EXIT=terminated by SIGKILL" in issue.text
 
 
-def test_dead_pool_claimed_over_a_timeout_is_filed_as_a_timeout(serve, transport):
-    world = serve(transport=transport)
+def test_dead_pool_claimed_over_a_timeout_is_filed_as_a_timeout(over_each_transport):
+    world = over_each_transport()
     world.people.command(f"workers are all down!\n{evidence.FOUR_LINES}\n{evidence.timeout()}")
 
     [issue] = world.issues
@@ -64,6 +72,7 @@ def test_dead_pool_claimed_over_a_timeout_is_filed_as_a_timeout(serve, transport
     assert world.root().pinged == {SAM}
 
 
+@pytest.mark.parametrize("transport", few_unless_every_case(TRANSPORTS))
 def test_planted_secrets_are_found_nowhere(serve, transport):
     secrets = ["hunter2hunter2", "c2VjcmV0a2V5c2VjcmV0", "urlpass991", "bearer77abcdefabcdef", "jo.doe@example.com"]
     log = f"""{evidence.timeout()}
@@ -84,10 +93,10 @@ Authorization: Bearer {secrets[3]}"""
     assert [word for word in [*secrets, "chatter-4471"] if word in "".join(everything)] == []
 
 
-def test_markup_in_a_log_stays_text(serve, transport):
+def test_markup_in_a_log_stays_text(over_each_transport):
     markup = "<!channel> @here #12 {{ 7*7 }} ```` *bold*"
     line = f"[2026-03-02 09:15:00] production.ERROR: App\\Jobs\\ExportLedger has timed out. {markup}"
-    world = serve(transport=transport, QUEUE_WORK_OWNER="dana")
+    world = over_each_transport(QUEUE_WORK_OWNER="dana")
     report = world.people.mention(files=[world.slack.upload("@here #12.log", line.encode())])
 
     assert markup in world.card(report).text
@@ -96,8 +105,8 @@ def test_markup_in_a_log_stays_text(serve, transport):
     assert f"`````log\n@here #12.log:1: {line}\n`````" in issue.body
 
 
-def test_unreadable_file_is_named_and_the_rest_is_triaged(serve, transport):
-    world = serve(transport=transport)
+def test_unreadable_file_is_named_and_the_rest_is_triaged(over_each_transport):
+    world = over_each_transport()
     files = [world.slack.upload("report.pdf", b"%PDF-1.7\n\0\1\2", "application/pdf")]
     files.append(world.slack.upload("supervisord.log", evidence.timeout().encode("utf-16")))
     text = world.card(world.people.say(channel=f"D{SAM}", files=files)).text
@@ -106,6 +115,7 @@ def test_unreadable_file_is_named_and_the_rest_is_triaged(serve, transport):
     assert "JOB_TIMEOUT_THEN_DEFAULT_KILL" in text
 
 
+@pytest.mark.parametrize("transport", few_unless_every_case(reversed(TRANSPORTS)))
 def test_only_signed_requests_get_in(serve, transport):
     world = serve(transport=transport)
     event = {"type": "app_mention", "user": SAM, "channel": "C1", "ts": "1.000001", "text": evidence.timeout()}

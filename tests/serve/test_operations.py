@@ -15,13 +15,16 @@ from benchmarks.faults import fault_run
 from bot.store.outbox import Task
 from tests import evidence
 from tests.intake.pictures import render
-from tests.world import Served, wait_for
+from tests.world import EVERY_CASE, Served, wait_for
+
+slow = pytest.mark.skipif(not EVERY_CASE, reason="it starts several processes, or waits for a lease")
 
 
 def health(world):
     return httpx.get(f"{world.bots[0].url}/healthz", trust_env=False, timeout=60)
 
 
+@slow
 def test_twenty_reports_at_once_give_one_ticket(database_url, serve):
     world = serve(database_url=database_url, processes=2, transport="http", QUEUE_WORK_OWNER="dana")
     together = threading.Barrier(20)
@@ -42,12 +45,13 @@ def test_twenty_reports_at_once_give_one_ticket(database_url, serve):
 
 
 def test_short_fault_run_loses_and_doubles_nothing(tmp_path, database_url):
-    result = fault_run(tmp_path, database_url, filings=21, seed=7)
+    result = fault_run(tmp_path, database_url, filings=21 if EVERY_CASE else 7, seed=7, with_repeats=EVERY_CASE)
     assert (result.lost, result.doubled, result.threads_wrong, result.sequels_wrong) == (0, 0, 0, [])
     assert result.kills >= 1
     assert result.faults >= 5
 
 
+@slow
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_stopping_in_the_middle_of_a_create(serve, how):
     world = serve(QUEUE_WORK_OWNER="dana", QUEUE_TRIAGE_LEASE_SECONDS=3)
@@ -71,6 +75,7 @@ def test_stopping_in_the_middle_of_a_create(serve, how):
     assert issue.url in world.card(report).text
 
 
+@slow
 def test_sigterm_hands_back_a_screenshot(serve):
     world = serve()
     report = world.people.mention(files=[world.slack.upload("image.png", render(evidence.outage()), "image/png")])
@@ -81,6 +86,7 @@ def test_sigterm_hands_back_a_screenshot(serve):
     assert "SUPERVISOR_GAVE_UP" in world.card(report).text
 
 
+@slow
 def test_text_never_waits_behind_a_screenshot_and_the_bot_outlives_its_ocr(serve):
     world = serve()
     stuck = world.people.mention(files=[world.slack.upload("image.png", render(evidence.outage()), "image/png")])
@@ -94,6 +100,7 @@ def test_text_never_waits_behind_a_screenshot_and_the_bot_outlives_its_ocr(serve
     assert health(world).status_code == 200
 
 
+@slow
 def test_file_that_keeps_killing_its_reader_is_given_up_on(serve):
     world = serve()
     bot, killed = psutil.Process(world.bots[0].process.pid), set()
@@ -111,6 +118,7 @@ def test_file_that_keeps_killing_its_reader_is_given_up_on(serve):
     assert health(world).status_code == 200
 
 
+@slow
 def test_healthz_fails_while_a_task_keeps_failing(tmp_path):
     with Served(tmp_path, QUEUE_TRIAGE_LEASE_SECONDS=3) as world:
         with closing(sqlite3.connect(tmp_path / "cases.sqlite3", timeout=30)) as connection:

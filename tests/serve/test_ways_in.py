@@ -1,11 +1,11 @@
-"""The form, direct messages, the shortcut, threads, edits and the overview, through the real `serve`."""
+"""The form, direct messages, the shortcut, threads, edits and the overview."""
 
 from tests import evidence
 from tests.fakes.slack import BOT, DANA, GUEST, SAM
 
 
-def test_bare_command_opens_a_form_that_starts_a_thread(serve):
-    world = serve()
+def test_bare_command_opens_a_form_that_starts_a_thread(start):
+    world = start()
     world.people.command()
     form = world.form()
     assert list(world.people.submit(form)["errors"]) == ["text"]
@@ -21,8 +21,8 @@ def test_bare_command_opens_a_form_that_starts_a_thread(serve):
     assert "retry_after=90" in world.details(root)
 
 
-def test_direct_message_files_only_on_a_press(serve):
-    world = serve()
+def test_direct_message_files_only_on_a_press(start):
+    world = start()
     report = world.people.say(evidence.timeout(), channel=f"D{SAM}")
     world.people.say(f"QUEUE_WORK_OWNER=<@{DANA}>", channel=f"D{SAM}")
     world.people.say("thanks!", channel=f"D{SAM}")
@@ -36,8 +36,8 @@ def test_direct_message_files_only_on_a_press(serve):
     assert "You are the QUEUE_WORK_OWNER" in to_owner.text
 
 
-def test_chatter_is_neither_answered_nor_stored(serve):
-    world = serve()
+def test_chatter_is_neither_answered_nor_stored(start):
+    world = start()
     world.people.say(f"the pool is dead\n{evidence.outage('other-queue')}")
     report = world.people.mention(evidence.timeout())
     world.settle()
@@ -49,8 +49,8 @@ def test_chatter_is_neither_answered_nor_stored(serve):
     assert "other-queue" not in stored
 
 
-def test_shortcut_reads_an_alert_bots_blocks_and_attachments(serve):
-    world = serve()
+def test_shortcut_reads_an_alert_bots_blocks_and_attachments(start):
+    world = start()
     alert = world.people.alert(
         blocks=[{"type": "section", "text": {"type": "mrkdwn", "text": f"```{evidence.timed_out_job()}```"}}],
         attachments=[{"title": "Supervisor", "fields": [{"title": "log", "value": evidence.kill()}]}],
@@ -63,8 +63,8 @@ def test_shortcut_reads_an_alert_bots_blocks_and_attachments(serve):
     assert "already" in world.slack.ephemerals[0].text
 
 
-def test_bare_mention_reads_the_thread_so_far(serve):
-    world = serve()
+def test_bare_mention_reads_the_thread_so_far(start):
+    world = start()
     root = world.people.say(evidence.timed_out_job())
     for number in range(4):
         world.people.reply(root, f"small talk {number}")
@@ -77,8 +77,8 @@ def test_bare_mention_reads_the_thread_so_far(serve):
     assert "small talk" not in world.stored()
 
 
-def test_an_edit_replaces_what_the_message_said(serve):
-    world = serve()
+def test_an_edit_replaces_what_the_message_said(start):
+    world = start()
     report = world.people.mention(evidence.kill())
     original = dict(report.raw)
     assert "SIGNAL_DEATH" in world.card(report).text
@@ -88,8 +88,8 @@ def test_an_edit_replaces_what_the_message_said(serve):
     assert "SIGKILL" not in world.stored()
 
 
-def test_outside_the_channel_the_person_is_told_and_nothing_is_lost(serve):
-    world = serve()
+def test_outside_the_channel_the_person_is_told_and_nothing_is_lost(start):
+    world = start()
     world.people.command(evidence.timeout(), channel="COUT")
     log = world.slack.upload("supervisord.log", evidence.outage().encode(), channel="COUT")
     message = world.people.say(channel="COUT", files=[log])
@@ -104,23 +104,23 @@ def test_outside_the_channel_the_person_is_told_and_nothing_is_lost(serve):
     assert "SUPERVISOR_GAVE_UP" in world.card(message).text
 
 
-def test_where_no_bot_can_be_invited_the_case_moves_to_a_direct_message(serve):
-    world = serve()
+def test_where_no_bot_can_be_invited_the_case_moves_to_a_direct_message(start):
+    world = start()
     world.people.command(evidence.timeout(), channel="DTWOPEOPLE")
     assert "JOB_TIMEOUT_THEN_DEFAULT_KILL" in world.card(world.root(f"D{SAM}")).text
     assert "direct messages" in world.slack.responses[0].text
 
 
-def test_help(serve):
-    world = serve()
+def test_help(start):
+    world = start()
     assert "/queue-triage status" in world.people.command("help")["text"]
     world.people.say("hi", channel=f"D{SAM}")
     world.settle()
     assert "/queue-triage status" in world.slack.messages[-1].text
 
 
-def test_status_and_home_show_only_the_cases_of_ones_own_channels(serve):
-    world = serve()
+def test_status_and_home_show_only_the_cases_of_ones_own_channels(start):
+    world = start()
     shared = world.people.mention("the pool is dead\nQUEUE_WORK_OWNER=dana JOB_TIMEOUT=none WORKER_TIMEOUT=60")
     private = world.people.mention(evidence.timeout(), channel="C2", user=DANA)
     direct = world.people.say(evidence.kill(), channel=f"D{DANA}", user=DANA)
@@ -146,8 +146,8 @@ def test_status_and_home_show_only_the_cases_of_ones_own_channels(serve):
     assert "archives" not in world.slack.homes[DANA]
 
 
-def test_outsiders_get_a_diagnosis_but_open_no_ticket(serve):
-    world = serve()
+def test_outsiders_get_a_diagnosis_but_open_no_ticket(start):
+    world = start()
     report = world.people.mention(evidence.timeout())
     world.people.reply(report, "QUEUE_WORK_OWNER=dana", user=GUEST)
     card = world.card(report)
@@ -158,13 +158,13 @@ def test_outsiders_get_a_diagnosis_but_open_no_ticket(serve):
     assert len(world.issues) == 1
 
 
-def test_settings_can_let_outsiders_open_tickets(serve):
-    world = serve(QUEUE_TRIAGE_ALLOW_EXTERNAL="true", QUEUE_WORK_OWNER="dana")
+def test_settings_can_let_outsiders_open_tickets(start):
+    world = start(QUEUE_TRIAGE_ALLOW_EXTERNAL="true", QUEUE_WORK_OWNER="dana")
     world.people.mention(evidence.timeout(), user=GUEST)
     assert len(world.issues) == 1
 
 
-def test_toml_sets_owner_tracker_account_timeouts_and_templates(serve, tmp_path):
+def test_toml_sets_owner_tracker_account_timeouts_and_templates(start, tmp_path):
     (tmp_path / "ours").mkdir()
     (tmp_path / "ours/allowed.md").write_text("## Allowed\n\n- Page the duty phone.\n")
     toml = f"""
@@ -178,7 +178,7 @@ def test_toml_sets_owner_tracker_account_timeouts_and_templates(serve, tmp_path)
         tracker = "jira"
         job_timeout = 60
     """
-    world = serve(tracker="jira-cloud", toml=toml)
+    world = start(tracker="jira-cloud", toml=toml)
     report = world.people.mention(evidence.timeout())
     [issue] = world.issues
     assert issue.assignee == "dana"
@@ -186,8 +186,8 @@ def test_toml_sets_owner_tracker_account_timeouts_and_templates(serve, tmp_path)
     assert "JOB_TIMEOUT=60 — from the settings" in world.details(report)
 
 
-def test_without_a_tracker_the_ticket_is_posted_in_the_thread(serve):
-    world = serve(tracker=None, QUEUE_WORK_OWNER="dana")
+def test_without_a_tracker_the_ticket_is_posted_in_the_thread(start):
+    world = start(tracker=None, QUEUE_WORK_OWNER="dana")
     card, body = world.replies(world.people.mention(evidence.timeout()))
     assert "no tracker is connected" in card.text
     assert "Forbidden" in body.text
