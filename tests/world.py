@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from slack_bolt import BoltRequest
@@ -208,6 +210,16 @@ class Served(World):
             self.stop_bot(signal.SIGKILL)
 
 
+@cache
+def _empty_database():
+    """Migrated once, since that takes as long as a short test."""
+    with tempfile.TemporaryDirectory() as folder:
+        database = Database(f"sqlite:///{folder}/empty.sqlite3")
+        database.migrate()
+        database.close()
+        return Path(folder, "empty.sqlite3").read_bytes()
+
+
 class Inline(World):
     """Work runs only in `settle`, and time passes only in `wait`. Polling and the like start when a test asks."""
 
@@ -215,7 +227,11 @@ class Inline(World):
         super().__init__(folder, **more)
         if before_start:
             before_start(self)
-        self.database.migrate()
+        file = self.folder / "cases.sqlite3"
+        if self.database.url.database == str(file) and not file.exists():
+            file.write_bytes(_empty_database())
+        else:
+            self.database.migrate()
         self.people = People(self.slack, self)
         self._read_screenshot = read_screenshot
         self.restart()

@@ -6,7 +6,7 @@ from datetime import datetime
 from bot.filing.assessment import Assessment
 from bot.filing.rules import Status
 from bot.filing.times import duration
-from bot.store.tables import Case, Snapshot
+from bot.store.tables import Case, Snapshot, Ticket
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class EventContext:
         corrected = replace(self.assessment, decision=replace(self.assessment.decision, status=status))
         self.case.assessment = self.snapshot.assessment = corrected
 
-    def seconds_since(self, reported_at: float | None, logged_at: str | None) -> float | None:
-        """By the logs' clock where both ends are dated, and else by when the reports were sent."""
+    def seconds_out(self, of: Case | Ticket) -> float | None:
+        """How long its outage lasted: by the logs' clock where both ends are dated, and else by the reports' times."""
         ends_at = self.assessment.answer.ends_at
-        if logged_at and ends_at and ends_at > logged_at:
-            return (datetime.fromisoformat(ends_at) - datetime.fromisoformat(logged_at)).total_seconds()
-        return None if reported_at is None else self.snapshot.as_of - reported_at
+        if of.out_at and ends_at and ends_at > of.out_at:
+            return (datetime.fromisoformat(ends_at) - datetime.fromisoformat(of.out_at)).total_seconds()
+        return None if of.out_since is None else self.snapshot.as_of - of.out_since
 
-    def time_since(self, reported_at: float | None, logged_at: str | None) -> str:
-        seconds = self.seconds_since(reported_at, logged_at)
+    def downtime(self, of: Case | Ticket) -> str:
+        seconds = self.seconds_out(of)
         return "" if seconds is None else duration(seconds)

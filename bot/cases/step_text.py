@@ -32,11 +32,8 @@ def text_of(session: Session, templates: Templates, ticket: Ticket, step: Step) 
     changes = changes_between(current(session, step.before_id).assessment, assessment) if step.before_id else []
     values = _tally(session, ticket) if step.template == TALLY else {"changes": changes, "detail": step.detail}
     fix = session.get_one(Report, step.fix_id).fix if step.fix_id else ""
-    recurrence = (
-        load_past(session, step.case_id or "").recurrence
-        if step.action is Action.UPDATE or step.template == TALLY
-        else ""
-    )
+    tells_of_trouble = step.action is Action.UPDATE or step.template == TALLY
+    recurrence = load_past(session, step.case_id or "").recurrence if tells_of_trouble else ""
     return templates.comment(step.template or "", assessment, thread_url=link, fix=fix, recurrence=recurrence, **values)
 
 

@@ -57,7 +57,7 @@ class TicketWork:
                 self._add(Action.UPDATE, template="update")
                 self._follow_the_owner()
             case TicketEffect.COMMENT_ON_RECOVERY:
-                self.comment("recovered", self.context.time_since(ticket.out_since, ticket.out_at))
+                self.comment("recovered", self.context.downtime(ticket))
                 ticket.pool, ticket.out_since, ticket.out_at = Pool.UP, None, None
             case TicketEffect.CHECK_IT_IS_OPEN:
                 self._add(Action.CHECK)

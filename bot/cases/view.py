@@ -98,6 +98,15 @@ class CaseView:
     def has_ended(self) -> bool:
         return self.state.has_ended
 
+    @property
+    def has_recovered(self) -> bool:
+        return bool(self.ticket and self.ticket.state is TicketState.RECOVERED)
+
+    @property
+    def lacks_lines(self) -> bool:
+        is_needless = self.ticket and self.ticket.has_its_lines
+        return bool(self.assessment and self.assessment.decision.missing and not is_needless)
+
 
 @dataclass(frozen=True)
 class NewsView:

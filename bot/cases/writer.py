@@ -92,11 +92,8 @@ class StateWriter:
             ticket.moved_at, ticket.ended_by = self.now, context.by if context and not ticket.state.is_live else None
             show_all_on(self.session, ticket.id, self.now)
             if context and event is TicketEvent.RECOVERY:
-                ids, lasted = (
-                    [one.id for one in cases_on(self.session, ticket.id)],
-                    context.seconds_since(ticket.out_since, ticket.out_at),
-                )
-                end_outages(self.session, ids, context.snapshot.as_of, lasted)
+                ids = [one.id for one in cases_on(self.session, ticket.id)]
+                end_outages(self.session, ids, context.snapshot.as_of, context.seconds_out(ticket))
         for effect in effects:
             self._ticket_effect(effect, ticket, context)
 
@@ -108,11 +105,8 @@ class StateWriter:
             case CaseEffect.OPEN_OWN_TICKET:
                 self._open(context, self.planner.target_for(case, context.assessment), None)
             case CaseEffect.ANNOUNCE_RECOVERY:
-                lasted = context.time_since(case.out_since, case.out_at)
-                self.announcer.say(case, NewsKind.RECOVERED, lasted, snapshot=context.snapshot)
-                end_outages(
-                    self.session, [case.id], context.snapshot.as_of, context.seconds_since(case.out_since, case.out_at)
-                )
+                self.announcer.say(case, NewsKind.RECOVERED, context.downtime(case), snapshot=context.snapshot)
+                end_outages(self.session, [case.id], context.snapshot.as_of, context.seconds_out(case))
             case CaseEffect.ANNOUNCE_END:
                 case.ended_at, case.ended_by = self.now, context.by
                 end_outages(self.session, [case.id], self.now)
@@ -193,8 +187,7 @@ class StateWriter:
         event = events.report_event(ticket, context.assessment, self.now, is_snoozed=is_quiet_on_purpose)
         added = planner.count_reports(self.session, ticket, context.case, self.now)
         if event is TicketEvent.RECOVERY:
-            lasted = context.time_since(ticket.out_since, ticket.out_at)
-            self.announcer.say(context.case, NewsKind.RECOVERED, lasted, snapshot=context.snapshot)
+            self.announcer.say(context.case, NewsKind.RECOVERED, context.downtime(ticket), snapshot=context.snapshot)
         self.ticket_event(event, ticket, context)
         if event is not TicketEvent.REPEAT:
             self._count_the_others(added, ticket, context)

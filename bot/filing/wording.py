@@ -85,11 +85,16 @@ def light_of(assessment: Assessment) -> Light:
         return Light.TROUBLE if answer.pool is Pool.DEGRADED else Light.DOWN
     if answer.pool is Pool.DOWN:
         return Light.DOWN
-    if has_ongoing_outage(answer) or leading_risk(answer):
+    if has_ongoing_outage(answer) or leading_risk(answer) or _holds_jobs_up(answer):
         return Light.TROUBLE
     if answer.all_clear and not answer.idle:
         return Light.ALL_CLEAR
     return Light.RUNNING if answer.pool is Pool.UP and not assessment.caveat else Light.UNKNOWN
+
+
+def _holds_jobs_up(answer: Answer) -> bool:
+    held_up = {Verdict.QUEUE_BACKLOG, Verdict.JOB_STUCK}
+    return any(finding.verdict in held_up and not finding.is_over for finding in answer.findings)
 
 
 def place(assessment: Assessment) -> str:
@@ -152,7 +157,7 @@ def explain(assessment: Assessment) -> str:
         case Status.REFUSED:
             return f"I refuse to file a dead pool without all four lines. Missing: {missing_names(assessment)}."
         case Status.NEEDS_OWNER:
-            return "Who is the QUEUE_WORK_OWNER? The ticket opens once one person's name is on it."
+            return "Who is the QUEUE_WORK_OWNER? Name one person, and the ticket opens."
         case Status.NEEDS_EVIDENCE:
             return "No ticket yet: this evidence does not settle it." + " Who is the QUEUE_WORK_OWNER?" * bool(
                 decision.missing

@@ -1,10 +1,9 @@
 """The answers to people's questions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.cases.past import Earlier
-from bot.cases.view import NewsKind, NewsView, TicketState
+from bot.cases.view import NewsKind, NewsView
 from bot.classifier.answer import NextStep
 from bot.classifier.text.line import shorten
 from bot.filing import wording
@@ -34,7 +33,8 @@ def draw_answer(news: NewsView, shown: Shown, assessment: Assessment, templates:
     view = shown.view
     match Question(news.detail):
         case Question.STATUS:
-            return _message(_status(news, shown), _thread_link(news, shown))
+            words = shorten(_status(news, shown), blocks.LONGEST_TEXT)
+            return Message(words, [rich(paragraph(text(words), *_thread_link(news, shown)))])
         case Question.FIX:
             return _how_to_fix(shown, assessment, templates)
         case Question.CATCH_UP:
@@ -121,8 +121,7 @@ def _catch_up(news: NewsView, shown: Shown, assessment: Assessment) -> Message:
     lines = lines or [f"{moment(view.reported_at)}: reported."]
     if view.ending:
         lines.append(_sentences(view.ending, _own_fix(shown)))
-    is_recovered = view.ticket and view.ticket.state is TicketState.RECOVERED
-    wait = waits_for(view) or ("Resolve" if is_recovered else "the fix" if view.ticket else "")
+    wait = waits_for(view) or ("Resolve" if view.has_recovered else "the fix" if view.ticket else "")
     now = [] if view.has_ended else [_who_has_it(shown), f"It waits for {wait}." if wait else ""]
     headline = _sentences(place_label(assessment), wording.lead_sentences(assessment), shown.past.recurrence)
     closing = _sentences(*now, view.ticket.sentence if view.ticket else "There is no ticket.")
@@ -171,10 +170,6 @@ def _who_has_it(shown: Shown) -> str:
 
 def _thread_link(news: NewsView, shown: Shown) -> list[Json]:
     return [text(" "), blocks.link(shown.view.link, "Its thread")] if news.reply_to and shown.view.link else []
-
-
-def _message(words: str, after: Sequence[Json]) -> Message:
-    return Message(words, [rich(paragraph(text(shorten(words, blocks.LONGEST_TEXT)), *after))])
 
 
 def _sentences(*parts: str) -> str:

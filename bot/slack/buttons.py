@@ -1,6 +1,8 @@
 """Listeners for the card's buttons and their forms. A press is a report, so a second one changes nothing."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from slack_bolt import Ack
 from sqlmodel import Session
@@ -13,7 +15,7 @@ from bot.escalation.orders import Wish, give
 from bot.filing.rules import Status, TicketKind
 from bot.filing.statement import Overrule, Statement
 from bot.intake import clean_text
-from bot.slack.api import Identity, Json
+from bot.slack.api import Json
 from bot.slack.card import QUESTIONS, Button
 from bot.slack.details import draw_details
 from bot.slack.form_opener import FormOpener
@@ -23,7 +25,6 @@ from bot.slack.posted_files import FileKind, ask_for_file
 from bot.slack.private_messages import Reader, tell
 from bot.slack.replies import ask
 from bot.slack.tables import Thread
-from bot.slack.threads import hand_in
 from bot.store.database import Database
 from bot.store.outbox import Task, enqueue
 from bot.tickets.render import Templates
@@ -31,6 +32,7 @@ from bot.values import NONE, Owner
 
 _OWNER_ONLY = "Only the QUEUE_WORK_OWNER can overrule."
 _CASE_IS_GONE = "That card's case is no longer here. Mention me with the evidence to start a new one."
+_NOTHING = Statement()
 _WISHES = {Button.ON_IT: Wish.TAKE, Button.ESCALATE: Wish.ESCALATE, Button.SNOOZE: Wish.SNOOZE}
 _FILES = {Button.COLLECTOR: FileKind.COLLECTOR, Button.TIMELINE: FileKind.TIMELINE}
 
@@ -38,7 +40,6 @@ _FILES = {Button.COLLECTOR: FileKind.COLLECTOR, Button.TIMELINE: FileKind.TIMELI
 @dataclass(frozen=True)
 class ButtonListeners:
     database: Database
-    me: Identity
     forms: FormOpener
     templates: Templates
     lookout: Lookout
@@ -61,6 +62,7 @@ class ButtonListeners:
     def _press(self, session: Session, thread: Thread, button: Button, reader: Reader, body: Json) -> str | None:
         """Returns why the press does nothing, if so."""
         view, trigger, now = load_view(session, thread.case_id), body["trigger_id"], self.database.now()
+        save = partial(self._save, session, view.id, trigger, body["user"])
         match button:
             case Button.DETAILS:
                 self.forms.open(report_form({"case": view.id}, view.assessment), reader, trigger)
@@ -77,24 +79,19 @@ class ButtonListeners:
             case _ if button in _WISHES:
                 give(session, view.id, _WISHES[button], reader.member, body["user"].get("team_id"), trigger, now)
                 if button is Button.ON_IT and not (view.has_ended or (view.owner and view.owner.slack_id)):
-                    self._save(
-                        session, view.id, trigger, body["user"], Statement(volunteer=Owner.in_slack(reader.member))
-                    )
+                    save(Statement(volunteer=Owner.in_slack(reader.member)))
             case _ if button in QUESTIONS:
-                asked = Incoming(
-                    trigger, reader.member, now, Statement(), body["user"].get("team_id"), question=QUESTIONS[button]
-                )
-                ask(session, self.lookout, thread, asked, now)
+                save(question=QUESTIONS[button])
             case Button.RETRY:
                 retry(session, view.id, now)
             case Button.COLLECTOR | Button.TIMELINE:
                 ask_for_file(session, view.id, _FILES[button], reader, now)
             case Button.RESOLVE if not view.has_ended:
-                self._save(session, view.id, trigger, body["user"], Statement(), Order.RESOLVE)
+                save(order=Order.RESOLVE)
             case Button.REOPEN if view.has_ended or view.state is CaseState.WITHDRAWN:
-                self._save(session, view.id, trigger, body["user"], Statement(), Order.REOPEN)
+                save(order=Order.REOPEN)
             case _ if statement := _statement(button, view, body):
-                self._save(session, view.id, trigger, body["user"], statement)
+                save(statement)
             case _:
                 enqueue(session, Task.SHOW_CASE, view.id, now, view.id)
                 return "That button no longer applies. The card shows how the case stands."
@@ -129,15 +126,15 @@ class ButtonListeners:
             for row_id, text in corrected.items():
                 correct_transcript(session, form.about["case"], row_id, text)
             # The empty statement records who acted last, which decides whether a ticket may open.
-            self._save(session, form.about["case"], body["view"]["id"], body["user"], Statement())
+            self._save(session, form.about["case"], body["view"]["id"], body["user"])
         ack()
 
     def _save(
-        self, session: Session, case_id: str, key: str, user: Json, statement: Statement, order: Order | None = None
+        self, session: Session, case_id: str, key: str, user: Json, said: Statement = _NOTHING, **more: Any
     ) -> None:
         now = self.database.now()
-        incoming = Incoming(key, user["id"], now, statement, user.get("team_id"), order=order)
-        hand_in(session, self.me, session.get_one(Thread, case_id), incoming, now)
+        incoming = Incoming(key, user["id"], now, said, user.get("team_id"), **more)
+        ask(session, self.lookout, session.get_one(Thread, case_id), incoming, now)
 
 
 def _statement(button: Button, view: CaseView, body: Json) -> Statement | None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlmodel import Session
 
 from bot.cases.past import Past, load_past
-from bot.cases.view import CaseState, CaseView, TicketState, TicketView, has_unjudged_reports, load_view
+from bot.cases.view import CaseState, CaseView, TicketView, has_unjudged_reports, load_view
 from bot.classifier.answer import Answer, NextStep
 from bot.classifier.text.line import shorten
 from bot.escalation import state as escalation
@@ -15,7 +15,7 @@ from bot.filing import wording
 from bot.filing.assessment import Assessment
 from bot.filing.questions import Question
 from bot.filing.repeats import is_dated
-from bot.filing.rules import OUT_OF_WORKERS, Status
+from bot.filing.rules import OUT_OF_WORKERS, Status, has_ongoing_outage
 from bot.filing.wording import Light
 from bot.looks.tables import CaseLook
 from bot.settings.config import Config
@@ -122,7 +122,8 @@ def light(view: CaseView) -> str:
 def light_shown(view: CaseView) -> Light:
     """Its ticket may know more than the case's own evidence does."""
     shown = wording.light_of(view.assessment) if view.assessment else Light.UNKNOWN
-    if view.ticket and view.ticket.state is TicketState.RECOVERED and shown in {Light.TROUBLE, Light.DOWN}:
+    shows_outage = shown is Light.DOWN or (view.assessment and has_ongoing_outage(view.assessment.answer))
+    if shows_outage and view.has_recovered:
         shown = Light.RUNNING
     is_outdated = view.reading or (view.ticket and view.ticket.is_out)
     return Light.UNKNOWN if is_outdated and shown in {Light.ALL_CLEAR, Light.RUNNING} else shown
@@ -237,6 +238,6 @@ def _buttons(shown: Shown, assessment: Assessment) -> list[Button]:
 def _element(button: Button, view: CaseView) -> Json:
     if button in {Button.PICK_OWNER, Button.HAND_OVER}:
         return {"type": "users_select", "action_id": button.name, "placeholder": blocks.plain(button.value)}
-    is_offer = button is Button.RESOLVE and view.ticket and view.ticket.state is TicketState.RECOVERED
+    is_offer = button is Button.RESOLVE and view.has_recovered
     style = {"style": "primary"} if button in _PRIMARY or is_offer else {}
     return {"type": "button", "action_id": button.name, "text": blocks.plain(button.value), **style}

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from bot.cases.past import Earlier, Past
-from bot.cases.view import CaseState, CaseView, Filing, TicketState
+from bot.cases.view import CaseState, CaseView, Filing
 from bot.classifier.answer import Answer, Pool
 from bot.classifier.text.line import shorten
 from bot.classifier.verdicts import Files
@@ -100,8 +100,7 @@ def waits_for(view: CaseView) -> str | None:
         return "the tracker" if view.ticket.filing is Filing.PENDING else "a fix: the ticket failed"
     if assessment.decision.status in _WAITS_FOR:
         return _WAITS_FOR[assessment.decision.status]
-    is_needless = view.ticket and view.ticket.has_its_lines
-    return wording.missing_names(assessment) if assessment.decision.missing and not is_needless else None
+    return wording.missing_names(assessment) if view.lacks_lines else None
 
 
 def answer_to_claim(view: CaseView, assessment: Assessment) -> str:
@@ -151,21 +150,16 @@ def _explanation(view: CaseView, assessment: Assessment) -> str:
     if decision.status is Status.REFUSED:
         return "I refuse to file a dead pool until you fill in each ? and reply:"
     if decision.status is Status.FILE:
-        return "It still needs each ? filled in:" if _asks_for_lines(view, assessment) else ""
-    if decision.status is Status.NEEDS_OWNER:
-        return "Who is the QUEUE_WORK_OWNER? Name one person, and the ticket opens."
+        return "It still needs each ? below." if _asks_for_lines(view, assessment) else ""
     return wording.explain(assessment)
 
 
 def _asks_for_lines(view: CaseView, assessment: Assessment) -> bool:
-    decision = assessment.decision
-    is_needless = bool(view.reading) or bool(view.ticket and view.ticket.has_its_lines)
-    return bool(decision.missing) and decision.status in {Status.REFUSED, Status.FILE} and not is_needless
+    return view.lacks_lines and not view.reading and assessment.decision.status in {Status.REFUSED, Status.FILE}
 
 
 def _whole(view: CaseView, assessment: Assessment, past: Past, remedy: str) -> CardText:
-    answer, ticket = assessment.answer, view.ticket
-    has_recovered = bool(ticket and ticket.state is TicketState.RECOVERED)
+    answer, ticket, has_recovered = assessment.answer, view.ticket, view.has_recovered
     ending = view.ending or ("Recovered. Resolve it when you are sure." if has_recovered else "")
     is_outdated = (view.has_ended or has_recovered) and has_ongoing_outage(answer)
     counts = [(len(answer.warnings), "warning"), (view.reports if view.reports > 1 else 0, "report")]
@@ -198,9 +192,9 @@ def _whole(view: CaseView, assessment: Assessment, past: Past, remedy: str) -> C
         to_copy=wording.lines_to_copy(assessment) if asks_for_lines else "",
         where=f"Look for {'; '.join(places)}." if places else "",
     )
-    return (
-        text if has_recovered else _with_what_to_do(text, assessment, remedy)._replace(last_fix=last_fix(past.last_fix))
-    )
+    if has_recovered:
+        return text
+    return _with_what_to_do(text, assessment, remedy)._replace(last_fix=last_fix(past.last_fix))
 
 
 def _with_what_to_do(text: CardText, assessment: Assessment, remedy: str) -> CardText:

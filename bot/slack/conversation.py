@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from bot.cases.incidents import open_incidents
 from bot.cases.reports import Incoming, Order
-from bot.cases.view import CaseView, TicketState, load_view
+from bot.cases.view import CaseView, load_view
 from bot.escalation.orders import Wish, give
 from bot.filing.clauses import clauses
 from bot.filing.questions import WHOLE_MESSAGE, Question, is_small_talk
@@ -246,7 +246,7 @@ def _as_mention(incoming: Incoming) -> Incoming:
 
 def _is_outage(view: CaseView) -> bool:
     if view.ticket:
-        return view.ticket.is_out or view.ticket.state is TicketState.RECOVERED
+        return view.ticket.is_out or view.has_recovered
     return bool(view.assessment and has_ongoing_outage(view.assessment.answer))
 
 

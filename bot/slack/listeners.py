@@ -37,7 +37,7 @@ def build_bolt_app(
     lookout = Lookout(database, me, config)
     messages = MessageListeners(database, me, Watcher(database, me, config, slack), lookout)
     commands = CommandListeners(database, me, forms, lookout)
-    buttons = ButtonListeners(database, me, forms, Templates(config.templates), lookout)
+    buttons = ButtonListeners(database, forms, Templates(config.templates), lookout)
     app.event("message")(messages.on_message)
     app.event("app_mention")(messages.on_message)
     app.event("file_deleted")(messages.on_file_deleted)

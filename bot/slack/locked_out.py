@@ -90,13 +90,8 @@ def _move_to_direct_message(work: Work, slack: SlackApi, me: Identity, thread: T
         words = f"I cannot post there ({code}), so I am answering in our direct messages. I have kept what you sent."
         _tell_once(session, thread, "moved", words, now)
         moved = session.get_one(Thread, thread.case_id)
-        moved.channel, moved.anchor, moved.ts, moved.is_direct, moved.is_locked_out = (
-            direct,
-            moved.case_id,
-            None,
-            True,
-            False,
-        )
+        moved.channel, moved.anchor, moved.ts = direct, moved.case_id, None
+        moved.is_direct, moved.is_locked_out = True, False
         in_the_thread = select(Post).where(Post.case_id == moved.case_id, ~col(Post.slot).startswith("direct "))
         for post in session.exec(in_the_thread).all():
             if post.ts:

@@ -38,7 +38,7 @@ def draw_notice(news: NewsView, shown: Shown, templates: Templates) -> Message |
 
 def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> str:
     view, decision = shown.view, assessment.decision
-    headline = card_text.headline(view, assessment)
+    headline, recurrence = card_text.headline(view, assessment), shown.past.recurrence
     # Where the evidence has answered the claim, the missing lines would open no ticket.
     is_held_up = decision.missing and decision.kind and not (view.ticket and view.ticket.has_its_lines)
     hold_up = wording.explain(assessment) if is_held_up else ""
@@ -49,22 +49,14 @@ def _about_the_answer(news: NewsView, shown: Shown, assessment: Assessment) -> s
         worse = f"It may be down again. {assessment.caveat} The evidence says:"
     match news.kind:
         case NewsKind.OWNER:
-            sentences = [
-                worse * bool(news.detail),
-                headline,
-                shown.past.recurrence,
-                "You are the QUEUE_WORK_OWNER.",
-                hold_up,
-            ]
+            sentences = [worse if news.detail else "", headline, recurrence, "You are the QUEUE_WORK_OWNER.", hold_up]
+        case NewsKind.HANDED_OVER if news.member:
+            sentences = ["This is handed over to you.", headline, hold_up]
         case NewsKind.HANDED_OVER:
             name = assessment.owner.name if assessment.owner else "someone else"
-            sentences = (
-                ["This is handed over to you.", headline, hold_up]
-                if news.member
-                else [f"Handed over to {name}.", _TELL_THEM]
-            )
+            sentences = [f"Handed over to {name}.", _TELL_THEM]
         case NewsKind.WORSE:
-            sentences = [worse, headline, shown.past.recurrence, hold_up]
+            sentences = [worse, headline, recurrence, hold_up]
         case NewsKind.REMINDER:
             sentences = ["Reminder: the pool was down at the last evidence, and there is no ticket.", hold_up]
         case NewsKind.CAVEAT:

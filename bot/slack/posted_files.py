@@ -10,9 +10,8 @@ from sqlmodel import Session, col, select
 from bot import collector
 from bot.cases.record import load_record
 from bot.filing.evidence import texts_of
-from bot.retry import RetryLater
 from bot.slack import blocks
-from bot.slack.api import Identity, SlackApi, SlackRefused, SlackUnavailable
+from bot.slack.api import Identity, SlackApi, SlackRefused
 from bot.slack.posting import Place, Poster, post_in
 from bot.slack.private_messages import Reader, reader_of, send
 from bot.slack.tables import Post, Thread
@@ -73,17 +72,11 @@ class FilePoster:
         recent = poster.own_messages_since(place, post.sent_at) if post.sent_at else []
         alike = (file.name, len(file.content))
         shared = (one for message in recent for one in message.get("files", []))
-        if file_id := next((one["id"] for one in shared if (one.get("name"), one.get("size")) == alike), None):
-            return poster.save(post, ts=file_id, sent_at=None)
-        poster.save(post, sent_at=poster.work.database.now())
-        try:
-            file_id = upload(self.slack, channel=place.channel, thread_ts=place.thread_ts or "", **asdict(file))
-        except SlackUnavailable:
-            raise
-        except (RetryLater, SlackRefused):
-            poster.save(post, sent_at=None)
-            raise
-        return poster.save(post, ts=file_id, sent_at=None)
+        file_id = next((one["id"] for one in shared if (one.get("name"), one.get("size")) == alike), None)
+        if not file_id:
+            with poster.sending(post):
+                file_id = upload(self.slack, channel=place.channel, thread_ts=place.thread_ts or "", **asdict(file))
+        poster.save(post, ts=file_id, sent_at=None)
 
 
 def delete_timelines(slack: SlackApi, work: Work, case_id: str) -> None:

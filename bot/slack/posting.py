@@ -3,6 +3,8 @@
 import hashlib
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlmodel import Session, select
@@ -66,6 +68,18 @@ class Poster:
             saved = session.merge(post.sqlmodel_update(values))
         post.id = saved.id
 
+    @contextmanager
+    def sending(self, post: Post) -> Iterator[None]:
+        """The post stays marked as sent, and is looked for before the next try, unless Slack surely did not take it."""
+        self.save(post, ts=None, sent_at=self.work.database.now())
+        try:
+            yield
+        except SlackUnavailable:
+            raise
+        except (RetryLater, SlackRefused):
+            self.save(post, sent_at=None)
+            raise
+
     def _show(self, post: Post, place: Place, message: Message, replaces_deleted: bool) -> str:
         arguments = message.arguments()
         digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()
@@ -87,15 +101,9 @@ class Poster:
         return True
 
     def _post(self, post: Post, place: Place, arguments: Json) -> str:
-        self.save(post, ts=None, sent_at=self.work.database.now())
         where = {"channel": place.channel, "thread_ts": place.thread_ts, "unfurl_links": False, "unfurl_media": False}
-        try:
+        with self.sending(post):
             return str(self.slack.call("chat.postMessage", metadata=_metadata(post), **where, **arguments)["ts"])
-        except SlackUnavailable:
-            raise
-        except (RetryLater, SlackRefused):
-            self.save(post, sent_at=None)
-            raise
 
     def _find(self, post: Post, place: Place) -> str | None:
         recent = self.own_messages_since(place, post.sent_at) if post.sent_at else []

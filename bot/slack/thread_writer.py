@@ -92,12 +92,8 @@ class ThreadWriter:
 
     def _write_root(self, poster: Poster, thread: Thread, view: CaseView) -> None:
         """A command or form has no message to answer, so the bot starts the thread."""
-        parts = (
-            [view.ending, place_label(view.assessment), wording.lead_sentences(view.assessment)]
-            if view.assessment
-            else []
-        )
-        headline = " ".join(filter(None, parts)) or "Reading…"
+        lead = wording.lead_sentences(view.assessment) if view.assessment else "Reading…"
+        headline = " ".join(filter(None, [view.ending, place_label(view.assessment), lead]))
         who = [member(view.reporter)] if view.reporter else []
         why = " asked for a queue triage. " if who else "I looked, and found this. "
         drawn = [rich(paragraph(*who, text(why), emoji(light(view)), text(f" {headline[: blocks.LONGEST_TEXT - 1]}")))]

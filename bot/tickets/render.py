@@ -3,7 +3,7 @@
 import logging
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
@@ -29,22 +29,33 @@ _LONGEST_QUOTATION = 600
 _LARAVEL_VERSION = regex(r"(?<=laravel)(?:[ /]framework)?[ :]*v?\d+(?:\.[\dx]+)*\b", re.IGNORECASE)
 
 
+def _environments(overrides: Path | None) -> tuple[Environment, Environment]:
+    """For Markdown and for plain text."""
+    markdown = Environment(
+        loader=FileSystemLoader([*filter(None, [overrides]), SHIPPED_TEMPLATES], encoding="utf-8-sig"),
+        undefined=StrictUndefined,
+        finalize=prose,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        # Folding constants costs `check` more time than it saves.
+        optimized=False,
+    )
+    markdown.filters.update(
+        code=code, with_code=_with_code, fence=fence, evidence=partial(fence, info=EVIDENCE_FENCE), link=link
+    )
+    return markdown, markdown.overlay(finalize=str)
+
+
+@cache
+def _shipped_environments() -> tuple[Environment, Environment]:
+    """Shared, so that a process compiles each template once."""
+    return _environments(None)
+
+
 class Templates:
     def __init__(self, overrides: Path | None = None) -> None:
-        self._markdown = Environment(
-            loader=FileSystemLoader([*filter(None, [overrides]), SHIPPED_TEMPLATES], encoding="utf-8-sig"),
-            undefined=StrictUndefined,
-            finalize=prose,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            # Folding constants costs `check` more time than it saves.
-            optimized=False,
-        )
-        self._markdown.filters.update(
-            code=code, with_code=_with_code, fence=fence, evidence=partial(fence, info=EVIDENCE_FENCE), link=link
-        )
-        self._plain = self._markdown.overlay(finalize=str)
+        self._markdown, self._plain = _environments(overrides) if overrides else _shipped_environments()
         self._shipped = Templates() if overrides else None
         if overrides:
             self._try_out(overrides)

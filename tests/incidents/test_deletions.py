@@ -78,12 +78,14 @@ def test_text_that_is_edited_out_while_the_tracker_is_down_is_never_sent(inline)
     assert not any(SLIP.encode() in request.body for request in world.tracker.requests)
 
 
-def test_deleted_repeat_leaves_the_count_comment(world):
+def test_deleted_repeat_leaves_the_count_comment_within_a_minute(inline):
+    world = inline(QUEUE_WORK_OWNER=DANA)
     world.report(evidence.timeout())
     repeat = world.report(WITH_SLIP)
     assert SLIP in world.issues[0].comments[0]
     world.people.delete(repeat)
-    assert is_gone(world, SLIP)
+    world.wait(60)
+    assert not places_with(world, SLIP)
 
 
 def test_deleted_owner_line_and_timeline_go_too(start):

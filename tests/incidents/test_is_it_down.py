@@ -71,6 +71,14 @@ def test_old_evidence_is_no_answer_however_new_the_talk_after_it(world):
     assert "I cannot tell how it is now" in answer_to(world, report, "is it down?").text
 
 
+def test_a_backlog_is_orange_and_is_said_to_hold_jobs_up(tmp_path, shop):
+    shop.shows(backlog=59)
+    with Inline(tmp_path, toml=section(shop)) as world:
+        asked = world.report("is it down?")
+        assert world.card(asked).text.startswith(":large_orange_circle:")
+        assert "held up" in answers(world, asked)[0]
+
+
 def test_a_complaint_puts_out_the_green_light(world):
     report = world.report(evidence.all_clear())
     world.follow_up(report, "customers are still not getting their invoices")
