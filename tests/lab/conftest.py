@@ -1,3 +1,4 @@
+import fcntl
 from contextlib import ExitStack
 
 import pytest
@@ -14,8 +15,10 @@ def _programs():
 
 
 @pytest.fixture
-def new_lab(_programs):
+def new_lab(_programs, request):
     with ExitStack() as stack:
+        turn = stack.enter_context(open(__file__))
+        fcntl.flock(turn, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
         yield lambda *arguments, **settings: stack.enter_context(Lab(*arguments, **settings))
 
 

@@ -344,7 +344,7 @@ class Lab:
         assert (result.returncode, result.stderr) == (0, "")
         return _without_secrets(result.stdout)
 
-    def collect_as_root(self, **options):
+    def collect_as_root(self, inside=(), **options):
         """Root uses fixed paths. In a mount namespace, those lead to this lab's socket, stand-ins and crontabs."""
         need_namespaces()
         stand_ins = self.root / "root-bin"
@@ -355,7 +355,7 @@ class Lab:
                 ln -s {self.root}/supervisor.sock /run && mount --bind {stand_ins} /usr/local/sbin) &&
             exec /bin/dash "$@"
         """
-        shell = (shutil.which("unshare"), "--mount", "/bin/dash", "-c", set_up, "dash")
+        shell = (*inside, shutil.which("unshare"), "--mount", "/bin/dash", "-c", set_up, "dash")
         return self.collect(shell=shell, as_worker=False, **options)
 
     def state(self):

@@ -230,6 +230,15 @@ def test_a_web_server_whose_workers_run_elsewhere(lab):
     assert "where its workers run" in answer.next_step.ask
 
 
+@as_root
+@pytest.mark.alone
+def test_a_worker_whose_folder_is_hidden_is_not_taken_for_this_apps_even_in_a_container(lab):
+    lab.start("php", "-r", "sleep(600);", "--", "artisan", "queue:work", cwd="/")
+
+    answer = answer_to(lab.collect(KUBERNETES_SERVICE_HOST="127.0.0.1"))
+    assert (answer.pool, answer.all_clear) == ("unknown", False)
+
+
 def test_a_one_off_dyno_counts_the_queues_and_does_not_call_the_workers_stopped(lab):
     output = lab.collect(DYNO="run.4711", COUNT_GAP="1")
 
@@ -239,14 +248,17 @@ def test_a_one_off_dyno_counts_the_queues_and_does_not_call_the_workers_stopped(
 
 
 @as_root
+@pytest.mark.alone
 def test_a_container_whose_worker_is_root(lab):
-    lab.start("php", "artisan", "queue:work", "--sleep=1", cwd=lab.app)
+    need_namespaces()
+    start_script = ("sh", "-c", "php artisan queue:work --sleep=1; exit")
+    lab.start("unshare", "--pid", "--fork", "--mount-proc", *start_script, cwd=lab.app)
     lab.push("SendReceipt")
     lab.wait_for_receipts(1)
     lab.give_to_workers(lab.root / "shared")
     lab.keep_dispatching()
 
-    output = lab.collect_as_root(KUBERNETES_SERVICE_HOST="set in every pod")
+    output = lab.collect_as_root(inside=("nsenter", f"--target={lab.workers()[0].pid}", "--pid", "--mount", "--wd"))
 
     assert f" user={WORKER_USER}\n" in output
     assert answer_to(output).all_clear, output

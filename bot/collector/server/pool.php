@@ -52,9 +52,8 @@ class Pool
         if (mentions_app($process->command) || is_in_app($process->appFolder())) {
             return true;
         }
-        // The folder of a root process is hidden. In a container, no other app is there that it could belong to.
-        $is_container = getenv("KUBERNETES_SERVICE_HOST") || paths("/.dockerenv", "/run/.containerenv") || $process->pid === 1;
-        $is_alone = $is_container && $process->uid === 0 && $process->appFolder() === "";
+        // The folder of a root process is hidden. If a container was started to run it, no other app is there.
+        $is_alone = $process->uid === 0 && $process->appFolder() === "" && $process->isCommandOfContainer();
         return $is_alone || array_intersect($process->lineage(), flatten(array_column($this->managers, "workerPids")));
     }
 

@@ -67,6 +67,14 @@ class Process
         return array_merge([$this->pid], $parent ? $parent->lineage() : []);
     }
 
+    // Whether it has pid 1, or only a start script or a small init stands above it.
+    public function isCommandOfContainer(): bool
+    {
+        $parent = $this->parent ? Process::find($this->parent) : null;
+        $only_starts = $parent && ($parent->isShell() || preg_match("/^(\S*\/)?(tini|dumb-init|docker-init)\S* .*artisan /", $parent->command));
+        return $this->pid === 1 || ($only_starts && $parent->isCommandOfContainer());
+    }
+
     public function asPsPrintsIt(): string
     {
         return sprintf("%7d %7d %-8s %-4s %11s %8s %s", $this->pid, $this->parent, user_name($this->uid), $this->state,
