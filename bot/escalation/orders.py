@@ -58,10 +58,12 @@ def snooze_seconds(text: str) -> int | None:
     return seconds if seconds <= _LONGEST_SNOOZE else None
 
 
-def take(incident: Incident, name: str, now: float) -> str:
+def take(incident: Incident, name: str, member: str, now: float) -> str:
     """Returns the answer for the thread, as the next two do."""
     other = incident.taken_by()
     course.take(incident, other or name, now)
+    for one in incident.running():
+        one.taker_id = one.taker_id or member
     return f"{name} is on it too." if other not in {None, name} else f"{name} is on it."
 
 

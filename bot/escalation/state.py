@@ -116,3 +116,7 @@ def status_line(session: Session, case_id: str, now: float) -> str:
     if until := incident.snoozed_until(now):
         return f"Snoozed until {moment(until)}."
     return f"{name} is on it." if (name := incident.taken_by()) and not incident.has_ended else ""
+
+
+def taker_id(session: Session, case_id: str) -> str | None:
+    return next((one.taker_id for one in Incident(session, case_id).running() if one.taker_id), None)

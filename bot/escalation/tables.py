@@ -23,6 +23,8 @@ class Escalation(SQLModel, table=True):
     steps_done: int = 0
     """The first step is the owner's direct message, and the second the backup's mention."""
     taken_by: str | None = None
+    taker_id: str | None = None
+    """The member who pressed On it first."""
     has_ended: bool = False
     key_variable: str | None = None
     """The variable with the routing key. It is set once a page may have gone out."""

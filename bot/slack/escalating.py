@@ -64,7 +64,7 @@ class Escalator:
             elif incident.has_ended:
                 answer = "This incident has ended. If it is not over, press Reopen on the card."
             elif details["wish"] == Wish.TAKE:
-                answer = orders.take(incident, member.name, now)
+                answer = orders.take(incident, member.name, details["member"], now)
             elif details["wish"] == Wish.SNOOZE:
                 answer = orders.snooze(incident, member.name, int(details["seconds"]), now)
             else:

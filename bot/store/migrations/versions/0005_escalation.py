@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("is_requested", sa.Boolean(), nullable=False),
         sa.Column("steps_done", sa.Integer(), nullable=False),
         sa.Column("taken_by", sa.String()),
+        sa.Column("taker_id", sa.String()),
         sa.Column("has_ended", sa.Boolean(), nullable=False),
         sa.Column("key_variable", sa.String()),
         sa.Column("last_event", sa.String()),
