@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from bot.cases.jobs import reassess, show, show_all_on
 from bot.cases.news import Announcer
@@ -40,13 +40,16 @@ def replace_fix(session: Session, report: Report, fix: str, now: float) -> None:
     report.fix = fix
     for step in session.exec(select(Step).where(Step.fix_id == report.id)).all():
         add_rewrite(session, session.get_one(Ticket, step.ticket_id), step, now)
-    for fixed in session.exec(select(Occurrence).where(Occurrence.fix_id == report.id)).all():
-        fixed.fix_id = report.id if fix else None
-        later = select(Occurrence.case_id).where(Occurrence.cause == fixed.cause, Occurrence.at >= fixed.at)
-        origin = session.get_one(Case, report.case_id).origin
-        for case in session.exec(select(Case).where(Case.origin == origin, col(Case.id).in_(later))).all():
-            case.erasures += 1
-            show(session, case, now)
+    if not fix:
+        session.exec(update(Occurrence).where(col(Occurrence.fix_id) == report.id).values(fix_id=None))
+    # Words that a reopening or a later fix has since replaced still stand in the answers given before that.
+    own = session.get_one(Case, report.case_id)
+    causes = select(Occurrence.cause).where(Occurrence.case_id == own.id)
+    first = select(func.min(Occurrence.id)).where(Occurrence.case_id == own.id).scalar_subquery()
+    later = select(Occurrence.case_id).where(col(Occurrence.cause).in_(causes), col(Occurrence.id) >= first)
+    for case in session.exec(select(Case).where(Case.origin == own.origin, col(Case.id).in_(later))).all():
+        case.erasures += 1
+        show(session, case, now)
     enqueue(session, Task.WIPE, "all", now)
 
 

@@ -48,11 +48,12 @@ _SLOWNESS = regex(
 # What support sees of it: "emails aren't going out", "customers get no invoices", "exports are stuck".
 _ARRIVE = r"(?:go(?:es|ing|ne)? (?:out|through)|com(?:es?|ing) (?:through|in)|arriv\w+|sen(?:t|ding)|delivered)"
 _NO_OBJECT = r"(?=$| (?:out|again|any ?more|either|yet|now|today|at all|to|for|from|since|on|in)\b)"
+_QUEUED_THINGS = r"(?:job|(?:e-?)?mail|notification|message|webhook|invoice|receipt|order|payment|export|import)s"
 _COMPLAINT = regex(
     rf"^(?!(?:i|we|you) ).*\b{WILL_NOT}{GAP}{_ARRIVE}{_NO_OBJECT}"
     rf"|^(?:\w+ )?(?:no(?: [\w-]+){{1,2}}|nothing){GAP}{_ARRIVE}{_NO_OBJECT}"
     rf"|\b(?:customer|user|client)s?{GAP}(?:{NOT}{GAP}(?:get|receiv)\w*|(?:get|receiv)\w* no)\b"
-    r"|s (?:are|keep) (?:still |all )?(?:stuck|late|failing)\b"
+    rf"|\b{_QUEUED_THINGS} (?:are|keep) (?:still |all )?(?:stuck|late|failing)\b"
 )
 _NO_LONGER = regex(r"\b(?:not|no|nothing|never|stopped|if|when|whether)\b")
 _CONDITION = regex(r"\b(?:if|when|whether|unless|in case|so that|did|no [\w-]+ are)\b(?! (?:going|being|arriving))")

@@ -78,7 +78,7 @@ COMPLAINTS = {
            "nothing is being sent", "the receipts are not being sent to customers", "invoices not sending again"],
     False: ["I have not sent the logs", "dana has not sent it yet", "emails are going out", "are emails not going out?",
             "emails were not going out", "tell me if mails don't arrive", "no jobs are stuck", "we are not going out",
-            "fixed, mails did not go out because of the key"],
+            "fixed, mails did not go out because of the key", "these alerts are late every time"],
 }  # fmt: skip
 
 

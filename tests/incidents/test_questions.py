@@ -138,6 +138,15 @@ def test_a_fix_is_remembered_in_its_own_channel_until_it_is_deleted(world):
     assert not places_with(world, "zebra")
 
 
+def test_a_fix_that_was_taken_back_by_reopening_can_still_be_deleted_everywhere(world):
+    report = world.report(evidence.ready_outage())
+    fix = world.follow_up(report, f"<@{BOT}> {FIX}")
+    assert FIX in answer_to(world, world.report(evidence.ready_outage("pay-worker")), "seen this before?").text
+    world.press(report, "Reopen")
+    world.people.delete(fix)
+    assert not places_with(world, "zebra")
+
+
 def test_an_outage_that_comes_and_goes_is_counted_each_time(world):
     report = world.report(evidence.UNDATED_OUTAGE)
     world.report(evidence.UNDATED_OUTAGE)
