@@ -27,7 +27,7 @@ _PLACES = [
     _TIMED_OUT + ' Sent {{"api_key":"{word}"}} with authorization: {word}',
     _TIMED_OUT + " Login with password={word} {word} at redis://:{word}@cache:6379",
     _TIMED_OUT + " (SQL: insert into `users` (`name`) values ({word}))",
-    _TIMED_OUT + "\n#0 /srv/Connector.php(70): PDO->__construct('mysql:host=db', 'forge', '{word}')",
+    _TIMED_OUT + " token={word}\n#0 /srv/Connector.php(70): PDO->__construct('mysql:host=db', 'forge', '{word}')",
     "command=env DB_PASSWORD={word} php artisan queue:work --timeout=60 --api-token {word}",
     "  connections ⇁ sqs ⇁ secret ................ {word}",
     '"redis-server",\n  "--requirepass",\n  "{word}",',

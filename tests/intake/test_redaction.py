@@ -406,6 +406,7 @@ www-data 4121 0.0 1.2 312456 45120 ?  S  10:00  0:01 php artisan queue:work
 [2026-03-04 10:00:00] production.CRITICAL: Job timed out {"timeout":60,"app":"Acme Shop","environment":"staging"}
 [2026-03-04 10:00:00] production.ERROR: Boom⏎worker-1  | {"level":"info","message":"Started"}
 [2026-03-04 10:00:00] production.ERROR: Boom⏎    command: ["php", "artisan", "queue:work"]
+[2026-03-04 10:00:00] production.ERROR: Boom⏎    "Cmd": ["php","artisan","queue:work"],
 [2026-03-04 10:00:00] production.ERROR: Boom⏎    "State": {⏎        "Status": "exited"⏎    }
 worker-9e107d9d372bb6826bd81d3542a419d6:worker-9e107d9d372bb6826bd81d3542a419d6_00   FATAL   Exited too quickly
 2026-03-04 10:00:00,120 WARN exited: worker-9e107d9d372bb6826bd81d3542a419d6_00 (exit status 255; not expected)

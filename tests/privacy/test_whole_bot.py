@@ -162,4 +162,5 @@ def test_a_character_that_a_database_refuses_stops_no_case(inline, odd):
         as_paste = world.people.mention(f"Look a{odd}b\n{OWNER}\n{text}")
         assert all("JOB_TIMEOUT_SEEN" in world.card(report).text for report in (as_file, as_paste))
     assert "App\\Jobs\\ExportLedger" in world.issues[0].title
+    world.wait(60)  # for the count of repeats
     assert world.jobs() == []

@@ -18,8 +18,12 @@ _AFTER_MESSAGE = [
 ]
 _JSON_ENTRY = [regex(rf'{key}(\\*+)": ?[\[{{]') for key in ('"context', '"extra')]
 _LONGEST_PREFIX = 400
-_OTHER_JSON = regex(rf'{ROW_PREFIX}(?:(?<=\S )\{{|\[?\d{{4}}-\d\d-\d\d)|[^"]*+(?<=[\[{{])(?:"[^"]*+"[,:] )|.*\{{$')
-"""A row with a stamp or a JSON record of its own, or JSON with spaces in it, which Monolog does not write."""
+_OTHER_JSON = regex(
+    rf"""{ROW_PREFIX}(?:\[?\d{{4}}-\d\d-\d\d | (?<=\S[ ])\{{)  # a stamp, or a JSON record behind its prefix
+       | {ROW_PREFIX}"[^"]*+":[ ][\[{{] | [^"]*+(?<=[\[{{])"[^"]*+"[,:][ ] | .*\{{$  # Monolog writes no such spaces""",
+    re.VERBOSE,
+)
+"""A row that is no part of the entry above it."""
 
 
 def context_values(views: Views) -> Iterator[Span]:

@@ -36,7 +36,7 @@ _TOKEN_CHARACTERS = string.ascii_letters + "0+/_-"
 _TOKEN_CHARACTERS_TO_X = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
 _LONG_RUN = regex(b"x" * _SHORTEST_TOKEN + b"x*+")
 """A literal start is far quicker to find than a class of characters."""
-_WORD = regex(r"[A-Z]?[a-z]{3,}")
+_WORD = regex(r"(?=[A-Z]?[a-z]*[aeiouy]|[AEIOU])[A-Z]?[a-z]{3,}")
 _CHANGE_OF_KIND = regex(r"[a-z](?=[A-Z])|[A-Za-z](?=0)|0(?=[A-Za-z])")
 _MOST_IN_WORDS = 0.62
 """A random token has about a quarter of its characters in what could be words; a class name has nearly all."""
