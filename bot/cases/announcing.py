@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bot.cases.event_context import EventContext
 from bot.cases.news import Announcer, needs_reminder
-from bot.cases.planner import owner_of
 from bot.cases.record import Record
 from bot.cases.writer import StateWriter
 from bot.classifier.answer import Answer
@@ -57,7 +56,7 @@ def announce(
     for report in record.reports:
         is_answered = report.question in _MAY_GO_WITHOUT and (not before or announcer.has_spoken(case))
         if report.question and report.is_new and not is_answered:
-            _answer(writer, context, report)
+            _answer(announcer, context, report)
     if needs_reminder(case, now):
         enqueue(writer.session, Task.REMIND, case.id, writer.now + reminder_seconds, case.id)
 
@@ -86,19 +85,14 @@ def _brings_news(record: Record, replies: Sequence[Report]) -> bool:
     )
 
 
-def _answer(writer: StateWriter, context: EventContext, report: Report) -> None:
-    owner, member = owner_of(writer.session, context.case, context.assessment), None
-    if report.question is Question.CANNOT_RUN and context.assessment.answer.next_step and not context.case.is_direct:
-        member = owner.slack_id if owner and owner.slack_id != report.author else None
-    writer.announcer.say(
-        context.case,
-        NewsKind.QUESTION,
-        report.question or "",
-        slot=f"unclear {report.id}" if report.question is Question.UNCLEAR else None,
-        member=member,
-        snapshot=context.snapshot,
-        reply_to=report.reply_to,
-    )
+def _answer(announcer: Announcer, context: EventContext, report: Report) -> None:
+    """The detail is the question. Where the answer may call on someone else, the asker follows it."""
+    may_call = report.question is Question.CANNOT_RUN and not context.case.is_direct
+    detail = f"{report.question} {report.author}" if may_call else str(report.question)
+    slot = f"unclear {report.id}" if report.question is Question.UNCLEAR else None
+    # What they cannot run is what was asked before, since the classifier now asks them for something else.
+    snapshot = context.before if may_call and context.before else context.snapshot
+    announcer.say(context.case, NewsKind.QUESTION, detail, slot=slot, snapshot=snapshot, reply_to=report.reply_to)
 
 
 def _concerns_the_owner(context: EventContext) -> bool:

@@ -31,7 +31,8 @@ _MOST_TIMES = 8
 
 def draw_answer(news: NewsView, shown: Shown, assessment: Assessment, templates: Templates) -> Message:
     view = shown.view
-    match Question(news.detail):
+    question, _, asker = news.detail.partition(" ")
+    match Question(question):
         case Question.STATUS:
             words = shorten(_status(news, shown), blocks.LONGEST_TEXT)
             return Message(words, [rich(paragraph(text(words), *_thread_link(news, shown)))])
@@ -42,7 +43,7 @@ def draw_answer(news: NewsView, shown: Shown, assessment: Assessment, templates:
         case Question.BEFORE:
             return _before(shown)
         case Question.CANNOT_RUN:
-            return _cannot_run(news, shown, assessment)
+            return _cannot_run(asker, shown, assessment)
         case Question.THANKS:
             return blocks.simple("You are welcome.")
         case Question.HAND_OVER:
@@ -149,15 +150,16 @@ def _earlier(one: Earlier) -> list[Json]:
     return [blocks.link(one.link, day(one.at)) if one.link else text(day(one.at)), text(f": {end}")]
 
 
-def _cannot_run(news: NewsView, shown: Shown, assessment: Assessment) -> Message:
+def _cannot_run(asker: str, shown: Shown, assessment: Assessment) -> Message:
     step, owner = assessment.answer.next_step, shown.view.owner
     if shown.looking.replaces_collector:
         return blocks.simple("No need: I look at the servers myself, and the card shows what I find.")
     if not step:
         return blocks.simple(_sentences("I need nothing more run.", _who_has_it(shown)))
-    if news.member:
+    helpers = [one for one in (shown.taker_id, owner and owner.slack_id) if one and one != asker]
+    if asker and helpers:
         words = _sentences(place_label(assessment), "Someone here has no way to run this, so I ask you.", step.ask)
-        return with_command(blocks.simple(words, news.member), step)
+        return with_command(blocks.simple(words, helpers[0]), step)
     words = "Then send what you can reach, such as a screenshot of Horizon or of the error."
     words += f" Or {'hand it over to' if owner else 'pick as its owner'} someone who has access to the server."
     return Message(words, [*blocks.simple(words).blocks, actions(shown.view, [Button.HAND_OVER])])

@@ -70,6 +70,7 @@ class Shown:
     taken_up: str = ""
     """Who is on it, or until when it is snoozed."""
     awaits_taker: bool = False
+    taker_id: str | None = None
     awaits_evidence: bool = False
     """A look or a report is on its way, and may change how the case stands."""
 
@@ -108,6 +109,7 @@ def load_shown(session: Session, config: Config, thread: Thread, now: float) -> 
         looking,
         escalation.status_line(session, view.id, now),
         escalation.awaits_taker(session, view.id, now),
+        escalation.taker_id(session, view.id),
         awaits_evidence=bool(awaits_look or has_unjudged),
     )
 

@@ -128,6 +128,8 @@ class Conversation:
             self._tell(_HOW_TO_RESOLVE)
         if question is Question.STATUS or said.statement.reports_trouble:
             self._say_if_about_elsewhere(view)
+        if question is Question.STATUS and not _is_out(view) and (other := self._open_incident()) and _is_out(other):
+            self._tell(f"Before you pass on any good news: another outage is open here. {other.link}")
 
     def outside_a_case(self) -> bool:
         """For words with no evidence. False if they are a report, and so start a case."""
@@ -151,7 +153,7 @@ class Conversation:
             return self._pass_on_question(view)
         if heard.only_asks and said.question in _WITH_NO_INCIDENT and (is_thanks or not heard.thread_ts):
             return self._tell(_WITH_NO_INCIDENT[said.question])
-        if said.statement.reports_trouble and not heard.thread_ts and (view := self._incident_asked_about()):
+        if said.statement.reports_trouble and not heard.thread_ts and (view := self._open_incident()):
             # It may be other trouble, so it gets a case of its own all the same.
             words = f"An outage is open here already, and may be what you see: {view.link}"
             tell(self.session, self._key, self._reader, words, self.now)
@@ -191,18 +193,22 @@ class Conversation:
         return bool(reply_to) or self._tell(f"I answer in the open incident's thread: {view.link}")
 
     def _incident_asked_about(self) -> CaseView | None:
-        heard, said = self.heard, self.heard.said
+        heard = self.heard
         if heard.thread_ts:
             # Below an earlier question, it is the same incident. In any other thread, "it" is what that one is about.
             thread = thread_with_message(self.session, heard.channel, heard.thread_ts)
             return load_view(self.session, thread.case_id) if thread else None
+        return self._open_incident()
+
+    def _open_incident(self) -> CaseView | None:
+        heard, said = self.heard, self.heard.said
         defaults = defaults_of(self.lookout.config, heard.channel, said.statement)
         scope = self.heard.scope_named(self.lookout.config).filled_from(Scope(defaults.app, defaults.environment))
         rows = open_incidents(self.session, [heard.channel], 0, _MOST_TO_SEARCH).rows
         views = [row.latest for row in rows if row.latest and row.latest.assessment]
         if said.question is Question.STATUS or said.statement.reports_trouble:
             # Last night's timeout must not stand in for what is wrong now.
-            views = list(filter(_is_outage, views))
+            views = [view for view in views if _is_out(view) or view.has_recovered]
         likely = [view for view in views if not may_be_apart(scope, _scope_of(view))]
         # Staging's outage must not stand in for a fresh look at production, nor for a report of trouble.
         if likely or self.lookout.can_look(heard.channel) or said.statement.reports_trouble:
@@ -244,9 +250,9 @@ def _as_mention(incoming: Incoming) -> Incoming:
     return replace(incoming, question=Question.UNCLEAR)
 
 
-def _is_outage(view: CaseView) -> bool:
+def _is_out(view: CaseView) -> bool:
     if view.ticket:
-        return view.ticket.is_out or view.has_recovered
+        return view.ticket.is_out
     return bool(view.assessment and has_ongoing_outage(view.assessment.answer))
 
 

@@ -100,6 +100,13 @@ def test_a_complaint_gets_its_own_case_and_hears_of_the_open_outage(world):
     assert outage.ts.replace(".", "") in world.slack.ephemerals[-1].text
 
 
+def test_good_news_in_one_thread_comes_with_word_of_another_outage(world):
+    well = world.report(evidence.all_clear("pay-worker"))
+    world.report(evidence.ready_outage())
+    answer_to(world, well, "what can I tell customers")
+    assert "another outage is open" in world.slack.ephemerals[-1].text
+
+
 def test_small_talk_starts_no_case_and_any_other_words_do(world):
     for words in ("thanks a lot, that helped!", "good morning", "what can you do?", "yes"):
         assert not world.replies(world.report(words))

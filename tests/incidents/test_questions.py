@@ -61,6 +61,13 @@ def test_whoever_cannot_run_the_command_has_it_passed_to_the_owner(world):
     assert answer_to(world, world.report(evidence.kill()), "I can't run this").pinged == {DANA}
 
 
+def test_whoever_is_on_it_is_asked_before_the_owner(world):
+    report = world.report(evidence.ready_outage())
+    world.press(report, "On it", LEE)
+    assert answer_to(world, report, "I can't run this").pinged == {LEE}
+    assert answer_to(world, report, "I can't run this", user=LEE).pinged == {DANA}
+
+
 @pytest.mark.parametrize(("word", "is_down"), [("yes", True), ("no", False)])
 def test_yes_or_no_counts(world, word, is_down):
     report = world.report(UNCLEAR_ROLE)
