@@ -67,6 +67,8 @@ class Manager:
     """It replaces a dead worker, and logs nothing."""
     logs_own_signals: bool = False
     """It says when it stops a process, so any other SIGTERM came from outside."""
+    waits_before_running: bool = False
+    """It calls a process running only after that has lasted a moment."""
     starts_short_runs: bool = False
     """Its workers end when the queue is empty, so a process list without one shows no outage."""
 

@@ -55,6 +55,7 @@ MANAGER = Manager(
     start_itself="sudo systemctl start supervisor",
     count_setting="numprocs",
     logs_own_signals=True,
+    waits_before_running=True,
     how_to_wait_longer="set `stopwaitsecs` above {seconds} in `[program:{program}]`",
     how_to_always_restart="set `autorestart=true` in `[program:{program}]`",
     how_to_start_at_boot="set `autostart=true` in `[program:{program}]`",

@@ -6,7 +6,7 @@ from itertools import pairwise
 from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.application import Error, Fault
-from bot.classifier.events.processes import Lasted, ManagerRestarted, State
+from bot.classifier.events.processes import ManagerRestarted, State
 from bot.classifier.history.bursts import bursts
 from bot.classifier.history.processes import LOOP_LENGTH, SHORT_LIFE, Death
 from bot.classifier.rules.cause import Cause, aside
@@ -113,11 +113,9 @@ def _may_be_in_a_loop(workload: Workload, death: Death) -> bool:
         return True
     if (process.uptime or 0) > SHORT_LIFE:
         return False
-    if _boots_keep_failing(workload, death):
-        return True
-    if isinstance(process.log[-1], Lasted) and not process.name.manager.runs_containers:
-        return False
-    # With no such word from the manager, a process is running from the moment that it starts.
+    if process.name.manager.waits_before_running:
+        return _boots_keep_failing(workload, death)
+    # Other managers call a process running from the moment that it starts.
     died_young = death.lived is not None and death.lived <= SHORT_LIFE
     return died_young or (process.uptime is not None and not death.exit.killed)
 
