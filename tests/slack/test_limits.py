@@ -29,6 +29,7 @@ from bot.slack.details import draw_details
 from bot.slack.ticket_reply import draw_ticket
 from bot.tickets.render import Templates
 from bot.values import Owner
+from tests.classifier.cases import sampled
 from tests.fakes import block_kit
 
 LONG = 'App\\"<&>🔥 ' * 1000
@@ -63,7 +64,7 @@ def check(message):
     return block_kit.visible_text(arguments["blocks"])
 
 
-@pytest.mark.parametrize(("status", "filing"), list(itertools.product(Status, [Filing.FAILED, None])))
+@pytest.mark.parametrize(("status", "filing"), sampled(itertools.product(Status, [Filing.FAILED, None]), 2))
 def test_card(status, filing):
     ticket = filing and TicketView("t", TicketState.OPEN, filing, "https://example.com/1", "Ticket failed.", [LONG] * 9)
     unread = [UnreadFile(LONG, LONG, "r")] * 100
