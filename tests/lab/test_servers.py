@@ -294,3 +294,16 @@ def test_huge_logs_of_many_workers_fit_and_keep_the_job_that_never_ended(lab):
     assert output.count("BuildReport ..... RUNNING") == 12
     assert "(failed" not in output
     assert "=== end of collector" in output
+
+
+@as_root
+def test_another_apps_workers_exit_during_the_scan(lab):
+    lab.start_pool()
+    short_lives = "while :; do php -r 'usleep(20000);' -- artisan queue:work; done"
+    lab.start("dash", "-c", short_lives, cwd=lab.home, as_worker=True)
+
+    output = lab.collect_as_root()
+
+    assert "sudo" not in output
+    assert "(failed" not in output
+    assert answer_to(output).pool == "up"
