@@ -66,7 +66,8 @@ def _lines_around(anchor: str, text: str) -> Iterator[str]:
     for _ in range(_MOST_LINES_TRIED):
         if (place := text.rfind(anchor, 0, start)) < 0:
             return
-        start = max(text.rfind("\n", 0, place) + 1, place - _LONGEST_LINE)
+        earliest = max(place - _LONGEST_LINE, 0)
+        start = max(text.rfind("\n", earliest, place) + 1, earliest)
         yield text[start : place + _LONGEST_LINE].partition("\n")[0]
 
 
