@@ -151,6 +151,8 @@ class Scanner:
         """A short text whole, or the lines around each match in a long one. Each part has its first number."""
         if text.count("\n") < _MOSTLY_UNRELATED_FROM:
             return [(first_number, text)]
+        if text.isspace():
+            return []
         lines, patterns = text.split("\n")[:-1], _patterns()
         messages = _prefixes().messages(lines)
         has_prefix = [line[:8] != message[:8] for line, message in zip(lines, messages, strict=True)]
