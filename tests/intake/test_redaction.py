@@ -247,6 +247,7 @@ redis://:two §@cache:6379
 POST https://deploy.example.com/hooks/run/§§ returned 500
 POST https:\/\/deploy.example.com\/d\/§§\/go
 it answered ¶ again
+it answered ¶~~~~again
 it answered wJalrXUtnFEMI/K7MDENG/§bPxRfiCY
 [2026-03-14 10:00:00] production.ERROR: Declined {"ship_to":{"street":"12 §"},"tags":["a","§"]} []
 [2026-03-14 10:00:00] production.INFO: Shipped ["Dana","§"]

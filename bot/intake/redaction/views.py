@@ -45,7 +45,7 @@ class Views:
         self.lowered = narrow.lower().decode()
         self.zeroed = narrow.translate(_DIGITS_TO_ZERO).decode()
         """With 0 for each digit, and ? for all but ASCII."""
-        self.shapes = _FILLER.sub("", "\n".join(set(self.zeroed.split("\n"))))
+        self.shapes = _FILLER.sub("~", "\n".join(set(self.zeroed.split("\n"))))
         """Each distinct line of `zeroed` once. A log's lines differ mostly in their numbers, so this is short."""
         self._lowered_shapes = self.shapes.lower()
 
