@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from bot.classifier.text.line import Line
@@ -75,8 +76,12 @@ class Prefixes:
 
     def messages(self, texts: list[str]) -> list[str]:
         """Each text without its prefixes. Much quicker than `peel`, as it reads no stamp and opens no envelope."""
-        every_prefix = re.compile(f"(?:{_NAMED_GROUP.sub('(?:', self._any.pattern)}){{0,{_DEEPEST_NESTING}}}")
-        return [match.string[match.end() :].rstrip("` \t") for match in map(every_prefix.match, texts) if match]
+        return [match.string[match.end() :].rstrip("` \t") for match in map(self._all.match, texts) if match]
+
+    @cached_property
+    def _all(self) -> re.Pattern[str]:
+        """All of a line's prefixes at once. Only long logs need it."""
+        return re.compile(f"(?:{_NAMED_GROUP.sub('(?:', self._any.pattern)}){{0,{_DEEPEST_NESTING}}}")
 
     def _peel(self, line: Line, text: str) -> str:
         position = 0
