@@ -1,7 +1,7 @@
 """From sources to an answer."""
 
 from collections.abc import Mapping
-from typing import TypedDict, Unpack
+from typing import Any
 
 from bot.classifier.answer import FOUR_LINES, Answer, ConfigWarning, Finding, Pool, ProgramState
 from bot.classifier.history.config import Given
@@ -24,7 +24,6 @@ from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import Source
 from bot.classifier.text.stamps import iso
 from bot.classifier.verdicts import Severity, Verdict
-from bot.values import parse_last_exit, parse_owner, parse_seconds
 
 _MOST_CITED = 12
 _MOST_LISTED = 50
@@ -34,50 +33,22 @@ _RUN_AND_TAKE_NOTHING = (Verdict.QUEUE_NOT_CONSUMED, Verdict.MAINTENANCE_MODE)
 """The processes are there, so starting them would change nothing."""
 
 
-class Typed(TypedDict, total=False):
-    """What a person typed."""
-
-    owner: str | None
-    job_timeout: int | str | None
-    worker_timeout: int | str | None
-    retry_after: int | str | None
-    last_exit: int | str | None
-    program: str | None
-
-
-def classify(sources: Mapping[str, str], **typed: Unpack[Typed]) -> Answer:
+def classify(sources: Mapping[str, str], **typed: Any) -> Answer:
     """Says what happened to the workers and how the pool stands.
 
-    `sources` maps a name to its text, in the order of arrival.
+    `sources` maps a name to its text, in the order of arrival. `typed` are the fields of `Given`.
     """
     return with_usual_causes(answer_for(investigate(sources, **typed)), sources)
 
 
-def investigate(
-    sources: Mapping[str, str],
-    *,
-    owner: str | None = None,
-    job_timeout: int | str | None = None,
-    worker_timeout: int | str | None = None,
-    retry_after: int | str | None = None,
-    last_exit: int | str | None = None,
-    program: str | None = None,
-) -> Evidence:
+def investigate(sources: Mapping[str, str], **typed: Any) -> Evidence:
     """The history with every cause found, for a caller that needs more than the answer."""
-    given = Given(
-        owner=parse_owner(owner),
-        job_timeout=parse_seconds(job_timeout),
-        worker_timeout=parse_seconds(worker_timeout),
-        retry_after=parse_seconds(retry_after),
-        last_exit=parse_last_exit(last_exit),
-        program=(program or "").strip() or None,
-    )
-    evidence = Evidence(sources, given)
+    evidence = Evidence(sources, Given(**typed).parsed())
     find_causes(evidence)
     return evidence
 
 
-def explain(sources: Mapping[str, str], **typed: Unpack[Typed]) -> str:
+def explain(sources: Mapping[str, str], **typed: Any) -> str:
     """Which rule made each finding, and which pattern read each cited line, for which workload."""
     evidence = investigate(sources, **typed)
     queues = QueueReport(evidence)

@@ -15,6 +15,12 @@ class Command(Event):
     options: tuple[tuple[str, str], ...] = ()
     whole: bool = True
     """The command is shown to its end, so an option that is absent has its default."""
+    is_scheduled: bool = False
+
+    @property
+    def ends_soon(self) -> bool:
+        """It ends by itself and a scheduler starts the next, so at most moments no worker runs."""
+        return self.is_scheduled or any(name in ("once", "stop-when-empty") for name, _ in self.options)
 
     @property
     def arguments(self) -> tuple[str | None, tuple[tuple[str, str], ...]]:

@@ -35,6 +35,8 @@ class Commands(NamedTuple):
     shell: str | None = None
     """Runs a script from standard input inside the container."""
     start: str | None = None
+    earlier_runs: str | None = None
+    """Only where `status` quotes the log of the present run, so that a loop looks like a healthy start."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,37 +52,27 @@ class Manager:
     start_itself: str | None = None
     count_setting: str | None = None
     """The setting that says how many processes a program has. They are numbered without gaps, and all listed."""
-    known_by: str | None = None
-    """A word in the name of a program, artisan command or setting that shows this manager inside the program."""
-    worker_command: str | None = None
-    """The artisan command of its workers, if it has its own."""
+    runs_as: str | None = None
+    """The artisan command, if it runs inside another manager's program, as Horizon does.
+
+    Its workers are then `COMMAND:work`. It logs none of their exits, and its status covers every server.
+    """
 
     runs_containers: bool = False
     """Each worker has a container: the host's `ps` may not list it, and its name stands before its output."""
     runs_managers: bool = False
     """One of its processes may be another process manager."""
-    is_init: bool = False
-    """Its workers have parent 1 by design."""
     only_lists: bool = False
     """It lists workers that another manager may own, as `ps` and Horizon do. They are not counted twice."""
-    hides_exits: bool = False
-    """It replaces a dead worker, and logs nothing."""
     logs_own_signals: bool = False
     """It says when it stops a process, so any other SIGTERM came from outside."""
     waits_before_running: bool = False
     """It calls a process running only after that has lasted a moment."""
-    starts_short_runs: bool = False
-    """Its workers end when the queue is empty, so a process list without one shows no outage."""
 
     how_to_wait_longer: str = "set the process manager's stop deadline above {seconds}"
     """Advice for tickets, as are the next two. Backticks mark code."""
     how_to_always_restart: str = "make the process manager restart a worker after every exit, also a clean one"
     how_to_start_at_boot: str = "make the process manager start the workers at boot"
-
-    @property
-    def reports_every_server(self) -> bool:
-        """It keeps its status in the queue's store, as Horizon does."""
-        return self.only_lists and self.hides_exits
 
     def is_daemon(self, command_line: str) -> bool:
         """Whether the command line is the manager's own: its words come first, after any interpreter and path."""

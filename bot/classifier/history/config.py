@@ -9,7 +9,7 @@ from bot.classifier.events.application import JobTimedOut
 from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.event import Event
 from bot.classifier.text.line import Line
-from bot.values import NONE
+from bot.values import NONE, parse_last_exit, parse_owner, parse_seconds
 
 DEFAULT_TIMEOUT = 60
 DEFAULT_RETRY_AFTER = 90
@@ -20,12 +20,24 @@ _DEFAULT_OPTIONS = {"timeout": DEFAULT_TIMEOUT, "sleep": 3, "memory": 128}
 
 
 class Given(NamedTuple):
+    """What a person typed."""
+
     owner: str | None = None
     job_timeout: int | str | None = None
     worker_timeout: int | str | None = None
     retry_after: int | str | None = None
     last_exit: str | None = None
     program: str | None = None
+
+    def parsed(self) -> "Given":
+        return Given(
+            parse_owner(self.owner),
+            parse_seconds(self.job_timeout),
+            parse_seconds(self.worker_timeout),
+            parse_seconds(self.retry_after),
+            parse_last_exit(self.last_exit),
+            (self.program or "").strip() or None,
+        )
 
 
 class Value(NamedTuple):

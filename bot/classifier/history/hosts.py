@@ -103,7 +103,7 @@ class Hosts:
     def _of_process(self, event: ProcessEvent) -> Host | None:
         """Horizon reports on all the servers of an environment at once."""
         host = self.of(event.line)
-        if host and event.process and event.process.manager.reports_every_server and host.place.targets:
+        if host and event.process and event.process.manager.runs_as and host.place.targets:
             app = replace(host.place, host="", alias="")
             return next(other for other in self.all if other.place.targets and not app.may_differ_from(other.place))
         return host

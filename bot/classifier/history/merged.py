@@ -132,35 +132,30 @@ class History:
         seen += [service.process.manager for service in self.events(ServiceSeen)]
         # Someone who runs a container's tool has containers. Another manager's tool may only have been our own ask.
         seen += [run.manager for run in self.events(CommandRun) if run.manager and run.manager.runs_containers]
-        return list(dict.fromkeys([*running, *self.listing.managers, *seen, *self._managers_inside()]))
-
-    @cached_property
-    def exits_are_hidden(self) -> bool:
-        """Whether a worker may die and be replaced with no line in any log."""
-        return any(manager.hides_exits for manager in self.managers)
+        return list(filter(None, dict.fromkeys([*running, *self.listing.managers, *seen, self.inner_manager])))
 
     @property
     def empty_search(self) -> ProcessSearch | None:
         """A search of the process list that would have found the workers, and found none."""
-        has_short_runs = any(seen.manager.starts_short_runs for seen in self.events(ManagerSeen))
-        if self.listing.workers or (has_short_runs and not any(one.role is Role.QUEUE for one in self.programs)):
+        is_scheduled = any(one.is_scheduled for one in self.config.commands) and not self.queue_programs
+        if self.listing.workers or is_scheduled or any(one.short_lived for one in self.events(Turnover)):
             return None
-        if any(turnover.short_lived for turnover in self.events(Turnover)):
-            return None
-        runs = next((one.worker_command for one in self._managers_inside() if one.worker_command), "queue:work")
-        return self.listing.search_for(f"php artisan {runs}")
+        inner = self.inner_manager
+        return self.listing.search_for(f"php artisan {inner.runs_as if inner else 'queue'}:work")
 
-    @property
-    def under_horizon(self) -> bool:
-        return any(manager.worker_command for manager in self._managers_inside())
-
-    def _managers_inside(self) -> list[Manager]:
-        """The managers that run inside a program. Its name shows one only where its command is not shown."""
+    @cached_property
+    def inner_manager(self) -> Manager | None:
+        """Horizon, if it runs the workers. A program's name shows that only where its command is not shown."""
         commands = {command.program for command in self.config.commands if command.kind}
         names = [program.name.lower() for program in self.queue_programs if program.name not in commands]
         words = " ".join([*names, *(one.kind or "" for one in self.config.commands), *self.config.setting_names])
-        seen = {event.manager for event in self.events(ManagerSeen)}
-        return [one for one in MANAGERS if one.known_by and (one.known_by in words or one in seen)]
+        seen = {one.manager for one in self.events(ManagerSeen)} | {one.manager for one in self.programs}
+        return next((one for one in MANAGERS if one.runs_as and (one.runs_as in words or one in seen)), None)
+
+    @property
+    def under_horizon(self) -> bool:
+        """A worker may then die and be replaced with no line in any log."""
+        return self.inner_manager is not None
 
     @property
     def is_collected(self) -> bool:

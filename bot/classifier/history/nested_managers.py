@@ -38,7 +38,7 @@ def _told_by(event: Status | Exited | Command | ListedProcess, command: Command 
         not event.process or not event.process.manager.runs_managers or (isinstance(event, Exited) and not event.recap)
     ):
         yield event
-    elif event.process.manager.is_init and (hosted := manager_of_service(event.process.name)):
+    elif not event.process.manager.runs_containers and (hosted := manager_of_service(event.process.name)):
         is_gone = isinstance(event, Status) and event.state.out and hosted.daemon
         yield ManagerUnreachable(event.line, hosted) if is_gone else Remark(event.line, Sign.UNSETTLING)
     elif isinstance(event, Status) and event.state is State.RUNNING and command and _starts_a_manager(command):

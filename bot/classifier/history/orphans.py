@@ -2,7 +2,7 @@
 
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import ListedProcess, State
-from bot.classifier.history.config import Config, has_flag
+from bot.classifier.history.config import Config
 from bot.classifier.history.listing import INIT_PID, Listing
 from bot.classifier.history.programs import Program
 from bot.classifier.managers import MANAGERS
@@ -11,7 +11,8 @@ from bot.classifier.managers import MANAGERS
 def find_orphans(listing: Listing, queue_programs: list[Program], unreachable: set[Manager]) -> list[ListedProcess]:
     managers = {*listing.managers, *unreachable, *(program.manager for program in queue_programs)}
     parents = [manager for manager in managers if manager.daemon]
-    if not parents or any(manager.is_init for manager in managers):
+    # Under the system's own manager, workers have parent 1 by design.
+    if not parents or any(one.runs_managers and not one.runs_containers for one in managers):
         return []
     known = {
         pid
@@ -33,8 +34,7 @@ def _is_gone(manager: Manager, listing: Listing, unreachable: set[Manager]) -> b
 def _is_adrift(row: ListedProcess, listing: Listing, known: set[int | None], all_gone: bool) -> bool:
     ancestry = listing.ancestry(row)
     is_owned = any(above.pid in known for above in ancestry) or any(listing.is_under(row, one) for one in MANAGERS)
-    # A scheduler starts such workers in the background, and they end by themselves.
-    ends_soon = row.command is not None and (has_flag(row.command, "once") or has_flag(row.command, "stop-when-empty"))
+    ends_soon = row.command is not None and row.command.ends_soon
     return not is_owned and not ends_soon and (all_gone or any(above.parent == INIT_PID for above in ancestry))
 
 

@@ -1,5 +1,7 @@
 """Cron and Laravel's scheduler, which start workers on a shared host. Neither keeps a status, or logs an exit."""
 
+from dataclasses import replace
+
 from bot.classifier.events.manager import Commands, Manager, Target
 from bot.classifier.events.processes import ManagerSeen
 from bot.classifier.formats.commands import command_on
@@ -11,7 +13,7 @@ def commands(target: Target | None) -> Commands:
     return Commands(definition="crontab -l | grep artisan")
 
 
-MANAGER = Manager("cron", commands, services="crond?", starts_short_runs=True)
+MANAGER = Manager("cron", commands, services="crond?")
 FORMAT = Format()
 
 
@@ -30,4 +32,4 @@ FORMAT = Format()
 def scheduled_worker(line: Line, match: Match) -> Events:
     """In a crontab, or in the app's schedule."""
     yield ManagerSeen(line, MANAGER)
-    yield command_on(line, None, match.end())
+    yield replace(command_on(line, None, match.end()), is_scheduled=True)

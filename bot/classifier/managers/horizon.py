@@ -39,9 +39,7 @@ def commands(target: Target | None) -> Commands:
     )
 
 
-MANAGER = Manager(
-    "Horizon", commands, known_by="horizon", worker_command="horizon:work", only_lists=True, hides_exits=True
-)
+MANAGER = Manager("Horizon", commands, runs_as="horizon", only_lists=True)
 FORMAT = Format()
 
 MASTER = ProcessName(MANAGER, "horizon", "horizon")

@@ -39,6 +39,7 @@ def commands(target: Target | None) -> Commands:
         status=f"systemctl status {unit} --no-pager -l",
         exits=journal,
         output=journal,
+        earlier_runs=journal,
         definition=f"systemctl cat {unit} | grep -E '^(# /|(ExecStart|Restart|TimeoutStopSec)=)'",
         # A unit that hit its start limit refuses to start until that is reset.
         start=f"sudo systemctl reset-failed {out}; sudo systemctl start {out}",
@@ -49,7 +50,6 @@ MANAGER = Manager(
     "systemd",
     commands,
     runs_managers=True,
-    is_init=True,
     how_to_wait_longer="set `TimeoutStopSec` above {seconds} in the unit of `{program}`",
     how_to_always_restart="set `Restart=always` in the unit of `{program}`",
     how_to_start_at_boot="enable the unit of `{program}` with `systemctl enable`",

@@ -50,7 +50,7 @@ class Asks:
             one for kind in (Error, StrayError, JobTimedOut, AttemptsUsedUp) for one in evidence.events(kind)
         ]
         # Beside a server's process manager, a Windows path is someone's laptop.
-        on_a_server = evidence.is_collected or (manager and not manager.only_lists and not manager.starts_short_runs)
+        on_a_server = evidence.is_collected or (manager and not manager.only_lists and self.commands.status)
         self.platform = None if on_a_server else platform_in([*evidence.config.settings("platform"), *self.errors])
         workers = evidence.config.workers(lead.program)
         self.is_quiet = bool(workers) and all(re.search(r" (?:--quiet|--silent|-q)\b", one.text) for one in workers)
@@ -102,13 +102,12 @@ class Asks:
         return self.hides_its_job and has_run_once and not self.evidence.config.settings("collector_version")
 
     def _about_a_recent_start(self) -> Iterator[Ask]:
-        """`systemctl status` shows only the lines of the present run, so a loop looks like a healthy start."""
         program = self.program
-        if program and program.manager.is_init and self.lead.verdict.severity is Severity.NOTHING_FOUND:
+        if program and self.lead.verdict.severity is Severity.NOTHING_FOUND:
             young = [one for one in program.processes if one.uptime is not None and one.uptime < _SHORT_UPTIME]
             if any(not one.deaths for one in young):
                 text = f"{program.name} started only minutes ago. Paste its journal, to show why."
-                yield Ask(text, self.commands.exits, _is_shown_again(program))
+                yield Ask(text, self.commands.earlier_runs, _is_shown_again(program))
 
     def _about_the_role(self) -> Iterator[Ask]:
         program = self.state.program
@@ -132,7 +131,7 @@ class Asks:
         if evidence.events(ManagerUnreachable):
             yield self.process_list()
         elif evidence.empty_search:
-            for manager in (one for one in evidence.managers if one.hides_exits):
+            if manager := evidence.inner_manager:
                 is_shown = any(one.manager is manager for one in evidence.programs)
                 text = f"Paste {manager.name}'s status, to show whether it has workers."
                 yield Ask(text, listing_commands(evidence, manager).status, is_shown)

@@ -88,4 +88,4 @@ def _never_exited(evidence: Evidence, lead: Cause) -> bool:
         statuses = [one.status for one in evidence.processes if one.name.program == lead.program and one.status]
         paused = any(one.state is State.PAUSED and one.process and one.process.manager.only_lists for one in statuses)
         return paused or (bool(statuses) and all(status.never_started for status in statuses))
-    return lead.verdict is Verdict.JOB_TIMEOUT_SEEN and evidence.exits_are_hidden
+    return lead.verdict is Verdict.JOB_TIMEOUT_SEEN and evidence.under_horizon

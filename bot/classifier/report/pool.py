@@ -287,7 +287,7 @@ def _illegible_row(evidence: Evidence) -> Line | None:
 
 
 def _ended_after_the_log(workload: Workload) -> bool:
-    if workload.exits_are_hidden or not workload.manager_ends_at or any(one.status for one in workload.queue_processes):
+    if workload.under_horizon or not workload.manager_ends_at or any(one.status for one in workload.queue_processes):
         return False
     ends = [death.line for death in workload.deaths if not death.process]
     last = max([*ends, *(one.line for one in workload.events(WorkerStopped))], key=lambda one: one.when, default=None)

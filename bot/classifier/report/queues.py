@@ -56,7 +56,7 @@ class QueueReport:
         routes = self.evidence.looks.routes
         wanted = [(route.connection, name) for route in routes.intended for name in route.queues or (None,)]
         wanted.append((routes.default_connection, None))
-        if self.evidence.exits_are_hidden and not routes.all:
+        if self.evidence.under_horizon and not routes.all:
             wanted.append(("redis", None))
         missing = [
             ":".join(filter(None, place))

@@ -168,7 +168,7 @@ def _all_stay_up(workload: Workload, error: Error) -> bool:
     statuses = [process.status for process in workload.queue_processes]
     return (
         bool(statuses)
-        and not workload.exits_are_hidden
+        and not workload.under_horizon
         and all(
             status
             and status.state is State.RUNNING

@@ -27,7 +27,7 @@ _MASTER_STOPS_WITHIN = 60
 
 def killed_for_memory(workload: Workload) -> Iterator[Cause]:
     # A manager that logs its workers' pids or kills would have logged this one.
-    logs_workers = not workload.exits_are_hidden and (
+    logs_workers = not workload.under_horizon and (
         any(one.pid for one in workload.events(Started))
         or any(one.exit.killed and one.line.at for one in workload.deaths)
     )

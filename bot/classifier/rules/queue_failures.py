@@ -7,7 +7,6 @@ from math import inf
 from bot.classifier.answer import Confidence
 from bot.classifier.events.application import Error, Fault, Step
 from bot.classifier.events.watch import Traffic, Turnover
-from bot.classifier.history.config import has_flag
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import LOOP_LENGTH
@@ -64,7 +63,7 @@ def _is_after(line: Line, last_done: Line | None) -> bool:
 def _thrown(workload: Workload, unclosed: int, spare_errors: int) -> int:
     """How many of Laravel 8's starts without an end have failed. It prints nothing for an exception with tries left."""
     workers = sum(process.workers for process in workload.queue_processes)
-    beyond_the_workers = unclosed - workers if workers and not workload.exits_are_hidden else 0
+    beyond_the_workers = unclosed - workers if workers and not workload.under_horizon else 0
     return max(min(unclosed, spare_errors), beyond_the_workers, 0)
 
 
@@ -130,7 +129,7 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     if not turnovers or is_told or any(one.traffic and one.traffic.left for one in flows(evidence)):
         return
     commands = evidence.config.workers()
-    if any(has_flag(one, "stop-when-empty") or has_flag(one, "once") or one.kind == "queue:listen" for one in commands):
+    if any(one.ends_soon or one.kind == "queue:listen" for one in commands):
         return
     for turnover in evidence.looks.runs.current(turnovers)[-1:]:
         error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)

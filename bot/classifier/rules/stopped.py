@@ -24,7 +24,7 @@ def stopped_workers(workload: Workload) -> Iterator[Cause]:
     is_all_there_is = not any(one.shown_by for one in workload.queue_processes) and not workload.deaths
     # Of an app's several servers, some run no workers by design.
     runs_none = workload.owner.host and workload.is_collected and not workload.events(Command)
-    if search and is_all_there_is and not runs_none and not workload.exits_are_hidden:
+    if search and is_all_there_is and not runs_none and not workload.under_horizon:
         yield Cause(
             Verdict.WORKERS_STOPPED,
             Confidence.LIKELY,

@@ -44,7 +44,7 @@ def stuck_jobs(workload: Workload) -> Iterator[Cause]:
         if is_assumed and not all_held:
             continue
         # Horizon replaces a dead worker without a word, and a log in another zone only seems to be old.
-        if is_assumed or workload.exits_are_hidden or _may_be_a_zone_gap(workload, end - last_row, timeout):
+        if is_assumed or workload.under_horizon or _may_be_a_zone_gap(workload, end - last_row, timeout):
             verdict, confidence = Verdict.INSUFFICIENT_LOG, Confidence.UNKNOWN
             summary = f"The job {run.job} started and is not seen to end. It may have timed out, or be stuck."
         else:
@@ -80,7 +80,7 @@ def _end_of_the_output(workload: Workload, end: float, last_row: float) -> float
 
 def _overdue(workload: Workload, end: float, last_row: float) -> list[_Overdue]:
     since = _last_restart(workload, end)
-    if _running(workload.queue_processes) == 1 and not workload.exits_are_hidden:
+    if _running(workload.queue_processes) == 1 and not workload.under_horizon:
         # A lone worker that went on to write more rows holds no earlier job.
         since = max(since, last_row - 1)
     runs = (run for run in workload.jobs.open if started_at(run) > since)
@@ -138,7 +138,7 @@ def _last_restart(workload: Workload, end: float) -> float:
         for death in workload.deaths
         if death not in accounted_for
         and workload.role(death.program) is not Role.OTHER
-        and (death.exit.status not in _EXITS_BETWEEN_JOBS or workload.exits_are_hidden)
+        and (death.exit.status not in _EXITS_BETWEEN_JOBS or workload.under_horizon)
     ]
     starts = []
     for process in workload.queue_processes:

@@ -174,7 +174,7 @@ class Workload(Judged):
 
     def all_lived_through(self, line: Line) -> bool:
         """Whether the process manager shows that no worker exited at that moment."""
-        if line.at is None or self.exits_are_hidden:
+        if line.at is None or self.under_horizon:
             return False
         return self._all_alive_since <= line.at < (self.manager_ends_at or 0) - NOTICE_SECONDS
 
