@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate, compress, count, repeat
-from operator import contains
+from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+Keys = tuple[int, ...]
 
 _HEX_TO_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _MOST_BYTES_REMEMBERED = 2_000_000
@@ -24,28 +25,31 @@ def shapes_of(text: str) -> list[bytes]:
     return shape_of(text).split(b"\n")
 
 
+class _Search:
+    def __init__(self, pairs: Iterable[tuple[bytes, int]]) -> None:
+        keys: dict[bytes, list[int]] = defaultdict(list)
+        for anchor, key in pairs:
+            keys[anchor].append(key)
+        self._keys = list(map(tuple, keys.values()))
+        self._automaton = BytesAhoCorasick(keys, implementation=Implementation.DFA)
+
+    def add_keys(self, lines: list[bytes], keys: list[Keys]) -> list[Keys]:
+        """Each line's keys, with those of the anchors that it holds. One pass reads all the lines."""
+        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+        for anchor, start, _ in self._automaton.find_matches_as_indexes(b"\n" + b"\n".join(lines), overlapping=True):
+            index = bisect_right(starts, start) - 1
+            keys[index] = _union(keys[index], self._keys[anchor])
+        return keys
+
+
 class Anchors:
     def __init__(self, pairs: Iterable[tuple[str, int]]) -> None:
         """Each pair is an anchor and a key, such as the place of the pattern that waits for it."""
-        keys: dict[bytes, list[int]] = {}
-        self.number_like: list[tuple[str, int]] = []
+        every = set(pairs)
+        self.number_like = [pair for pair in every if re.fullmatch(rb"[^A-Za-z]*0[^A-Za-z]*", shape_of(pair[0]))]
         """Anchors such as "dead" and "137", whose shape any number has. They are looked for in the text itself."""
-        for anchor, key in pairs:
-            shape = shape_of(anchor)
-            if b"0" in shape and not re.search(rb"[A-Za-z]", shape):
-                self.number_like.append((anchor, key))
-            else:
-                keys.setdefault(shape, []).append(key)
-        self._keys = list(keys.values())
-        self._automaton = BytesAhoCorasick(keys)
-
-    def search(self, shapes: list[bytes]) -> dict[bytes, tuple[int, ...]]:
-        """For each shape, the sorted keys of the anchors that its line may hold."""
-        starts = list(accumulate((len(shape) + 1 for shape in shapes), initial=0))
-        found: dict[int, set[int]] = defaultdict(set)
-        for anchor, start, _ in self._automaton.find_matches_as_indexes(b"\n" + b"\n".join(shapes), overlapping=True):
-            found[bisect_right(starts, start) - 1].update(self._keys[anchor])
-        return dict.fromkeys(shapes, ()) | {shapes[index]: tuple(sorted(keys)) for index, keys in found.items()}
+        self.in_text = _Search((anchor.encode("ascii", "replace"), key) for anchor, key in self.number_like)
+        self.in_shapes = _Search((shape_of(anchor), key) for anchor, key in every.difference(self.number_like))
 
 
 class AnchorCache:
@@ -53,29 +57,24 @@ class AnchorCache:
 
     def __init__(self, anchors: Anchors) -> None:
         self._anchors = anchors
-        self._known: dict[bytes, tuple[int, ...]] = {}
+        self._known: dict[bytes, Keys] = {}
         self._known_size = 0
 
-    def keys_in_texts(self, texts: list[str]) -> list[tuple[int, ...]]:
+    def keys_in_texts(self, texts: list[str]) -> list[Keys]:
         """For each text, the sorted keys of the anchors that it may hold."""
-        keys = self.keys_in(list(map(shape_of, texts)))
-        lines = [f"\n{text}" for text in texts]
-        whole = "".join(lines)
-        for anchor, key in self._anchors.number_like:
-            for index in compress(count(), map(contains, lines, repeat(anchor))) if anchor in whole else ():
-                keys[index] = _with_key(keys[index], key)
-        return keys
+        lines = [text.encode("ascii", "replace") for text in texts]
+        return self._anchors.in_text.add_keys(lines, self.keys_in([line.translate(_HEX_TO_ZERO) for line in lines]))
 
-    def keys_in(self, shapes: list[bytes]) -> list[tuple[int, ...]]:
+    def keys_in(self, shapes: list[bytes]) -> list[Keys]:
         """The same from shapes, and so without the anchors that look like numbers."""
         if self._known_size > _MOST_BYTES_REMEMBERED:
             self._known, self._known_size = {}, 0
         if new := list(set(shapes).difference(self._known)):
-            self._known |= self._anchors.search(new)
+            self._known.update(zip(new, self._anchors.in_shapes.add_keys(new, [()] * len(new)), strict=True))
             self._known_size += len(new) + sum(map(len, new))
         return list(map(self._known.__getitem__, shapes))
 
 
-@lru_cache(maxsize=1024)
-def _with_key(keys: tuple[int, ...], key: int) -> tuple[int, ...]:
-    return tuple(sorted({*keys, key}))
+@lru_cache(maxsize=4096)
+def _union(keys: Keys, more: Keys) -> Keys:
+    return tuple(sorted({*keys, *more}))
