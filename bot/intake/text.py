@@ -25,10 +25,11 @@ _JSON_ESCAPE = regex(
     )""",
     re.VERBOSE,
 )
-_PRINTABLE = bytes([*b"\t\n\r", *range(0x20, 0x7F), *range(0x80, 0x100)])
-_ODD_SPACE = regex(r"[\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
-_CONTROL = regex(r"[\x00-\x08\x0e-\x1f\x7f]+")
-_INVISIBLE = regex(r"[\x80-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffe\uffff\ud800-\udfff]+")
+_PRINTABLE_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
+_ODD_SPACE = regex(r"[\v\f\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_INVISIBLE = regex(
+    r"[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffe\uffff\ud800-\udfff]+"
+)
 _AUTOCORRECTED_FLAG = regex(r"[–—](?<![^\s'\"`].)-?(?=[a-z])")
 _PLAIN = {
     "'": "‘’‚‛′",
@@ -98,11 +99,12 @@ def _without_controls(text: str) -> str:
     """Also without colours, and with one kind of line end and of space."""
     for colour in _SPELLED_COLOURS:
         text = colour.sub("", text)
-    # Far quicker than the patterns, and most logs have no control character.
-    if text.encode(errors="replace").translate(None, _PRINTABLE):
-        text = _CONTROL.sub("", _ANSI.sub("", text)).replace("\v", " ").replace("\f", " ")
-    if not text.isascii():
-        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    # Few of a log's characters are unusual, so searching only those is far quicker.
+    unusual = text.encode(errors="surrogatepass").translate(None, _PRINTABLE_ASCII).decode(errors="surrogatepass")
+    if _INVISIBLE.search(unusual):
+        text = _INVISIBLE.sub("", _ANSI.sub("", text))
+    if _ODD_SPACE.search(unusual):
+        text = _ODD_SPACE.sub(" ", text)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text
