@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from bot.intake.redaction.json_values import IN_STRING, LONGEST, json_values
 from bot.intake.redaction.spans import ROW_PREFIX, Span, row_end
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
 _LEVEL = regex(r"\.(?:DEBUG|INFO|NOTICE|WARNING|ERROR|CRITICAL|ALERT|EMERGENCY): ")
 # Most entries with a context have nothing in it but their exception, and are passed over here.
 _AFTER_MESSAGE = [
-    regex(rf' \{{(?=(\\*+)")(?!"exception":"{IN_STRING}(?!",|"\}} [\[{{][^\]]))'),
-    regex(rf' \{{(?=\n{ROW_PREFIX}()")'),  # indented
-    regex(r' \[(?=(?:[][{}\d.,-]|null|true|false){0,2000}+(\\*+)"(?<!\]"))'),
-    regex(r" \[(?=()[\[\d.-]++,[][\d.,-]*+(?: \[\])? *+$)", re.MULTILINE),  # numbers alone
+    anchored(rf' \{{(?=(\\*+)")(?!"exception":"{IN_STRING}(?!",|"\}} [\[{{][^\]]))'),
+    anchored(rf' \{{(?=\n{ROW_PREFIX}()")'),  # indented
+    anchored(r' \[(?=(?:[][{}\d.,-]|null|true|false){0,2000}+(\\*+)"(?<!\]"))'),
+    anchored(r" \[(?=()[\[\d.-]++,[][\d.,-]*+(?: \[\])? *+$)", re.MULTILINE),  # numbers alone
 ]
-_JSON_ENTRY = [regex(rf'{key}(\\*+)": ?[\[{{]') for key in ('"context', '"extra')]
+_JSON_ENTRY = [anchored(rf'{key}(\\*+)": ?[\[{{]') for key in ('"context', '"extra')]
 _LONGEST_PREFIX = 400
 _OTHER_JSON = regex(
     rf"""{ROW_PREFIX}(?:\[?\d{{4}}-\d\d-\d\d | (?<=\S[ ])\{{)  # a stamp, or a JSON record behind its prefix

@@ -13,26 +13,29 @@ from bot.intake.redaction.spans import (
     row_before,
     with_wrapped_rest,
 )
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
 
 def _after(mark: str, prefixes: str, rest: str) -> re.Pattern[str]:
     """One scan for all the tokens whose prefix ends in `mark`."""
     behind = "|".join(rf"(?<=(?<![A-Za-z0-9]){prefix}{mark})" for prefix in prefixes.split())
-    return regex(rf"{mark}(?={rest})(?:{behind})[\w.-]++")
+    return regex(rf"{mark}(?<=[a-z\d]{mark})(?={rest})(?:{behind})[\w.-]++")
 
 
 _PREFIXED_TOKENS = [
     _after("_", "gh[pousr] github_pat [sr]k_live [sr]k_test whsec npm dop_v\\d shpat hf re", r"[A-Za-z0-9]{14}"),
-    _after("-", "xox[a-z] xapp glpat sk xkeysib key", r"(?=[\w-]{0,40}[A-Za-z0-9]{10})[\w-]{16}"),
+    _after("-", "xox[a-z] xapp glpat sk xkeysib key", r"(?=[\w-]{16})[\w-]{0,40}[A-Za-z0-9]{10}"),
 ]
 _TOKENS = [
-    regex(pattern)
+    anchored(pattern)
     for pattern in (
         r"base64: ?[\w+/]{16,}+=*",  # APP_KEY
         r"eyJ[\w+/=%-]{16,}+(?:\.[\w-]++)*+",  # JWTs, and whatever Laravel encrypts
-        r"A(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}+|TATT[\w=-]{20,}+)",  # AWS, Google, Atlassian
+        r"AKIA[A-Z0-9]{16}\b",  # AWS
+        r"ASIA[A-Z0-9]{16}\b",
+        r"AIza[\w-]{30,}+",  # Google
+        r"ATATT[\w=-]{20,}+",  # Atlassian
         r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
         r"\$(?:2[aby]\$\d\d|argon2\w{1,2})\$[\w./+$=,]{20,}+",  # password hashes
         r"\|(?<=\d\|)(?=[a-zA-Z]{0,39}\d)[A-Za-z0-9]{40,}+",  # Sanctum
@@ -51,19 +54,19 @@ _SECRET_URL = regex(
 )
 _HEADER_VALUE = r"""(?:\\*["'])?\]?[ ]?(?::|=>?)[ ]?\[?(?:\\*["'])?"""
 _HEADERS = [
-    regex(
+    anchored(
         rf"""authorization{_HEADER_VALUE}(?:basic|bearer|token|digest|bot|aws4[\w-]*) (?!\[redacted)([^\r\n"'\\]++)"""
     ),
-    regex(rf"""cookies?{_HEADER_VALUE}(?=[\w.-]{{1,80}}=)((?:[^\r\n"'\\]|(?<==)"[^"\s]*+")++)"""),
+    anchored(rf"""cookies?{_HEADER_VALUE}(?=[\w.-]{{1,80}}=)((?:[^\r\n"'\\]|(?<==)"[^"\s]*+")++)"""),
 ]
-_BARE_AUTHORIZATION = regex(rf"""authorization(?>{_HEADER_VALUE})(?![ \[(]|null\b)([^\r\n"'\\]++)""")
-_BEARER = regex(r"bearer(?: |%20)([\w.~+/|=-]++)")
+_BARE_AUTHORIZATION = anchored(rf"""authorization(?>{_HEADER_VALUE})(?![ \[(]|null\b)([^\r\n"'\\]++)""")
+_BEARER = anchored(r"bearer(?: |%20)([\w.~+/|=-]++)")
 _ARGUMENT = r"""((?<=["'])[^"'\\\n]++(?=\\*+["'])|'[^'\n]*+'|"[^"\n]*+"|[^\s'"]++)"""
 _OPTIONS = rf"(?:[^\n|;]|(?<=,)\n{ROW_PREFIX}|\n{ROW_PREFIX}(?=- )){{0,400}}?(?<=[ \"'])"
 """What stands before the option in question: on one row, or as a list in JSON or YAML."""
 
 _COMMANDS = [
-    regex(rf"{command}{_ARGUMENT}")
+    anchored(rf"{command}{_ARGUMENT}")
     for command in (
         rf"mysql[a-z]*+(?=[ \"'\\\n]){_OPTIONS}-p",
         rf"mariadb[a-z-]*+(?=[ \"'\\\n]){_OPTIONS}-p",
@@ -77,7 +80,7 @@ _COMMANDS = [
     )
 ]
 _REDIS_LOGINS = [
-    regex(rf"{command}{arguments}")
+    anchored(rf"{command}{arguments}")
     for command, arguments in (
         # Typed at a prompt, on a row of its own, or as redis-cli's last words
         (r"auth(?<![^\s>]auth)", r" ++((?:\"[^\"\n]*+\"|[^\s-]\S*+)(?: (?!-)\S++)?)[ ]*+(?=\n|\Z)"),
@@ -85,10 +88,10 @@ _REDIS_LOGINS = [
         (r"auth(?<=[\"'`]auth)", r"\\*+[\"'`](?:, with args beginning with:)?((?: \\*+[\"'`][^\n]*?[\"'`],?){1,2})"),
     )
 ]
-_ACL_PASSWORDS = regex(r"setuser[^\n>]{1,200}+>([^\s\"']++(?: >[^\s\"']++)*+)")
+_ACL_PASSWORDS = anchored(r"setuser[^\n>]{1,200}+>([^\s\"']++(?: >[^\s\"']++)*+)")
 _BEFORE_AUTH = regex(rf"{ROW_PREFIX}|.*(?:\d\]?> ?|(?:redis|valkey)-cli .*|(?i:hello) \d |[\"'`])")
 _NO_PASSWORD = regex(r"fail|error|called|command|required|<password>|\W*redacted")
-_MAIL_LOGIN = regex(r"auth (?:plain|login|xoauth2|oauthbearer|cram-md5|ntlm) ([\w+/]{4,}+=*)")
+_MAIL_LOGIN = anchored(r"auth (?:plain|login|xoauth2|oauthbearer|cram-md5|ntlm) ([\w+/]{4,}+=*)")
 _KEY_HEADER = regex(r"private ?key(?: block)?-{2,5}+")
 _KEY_ON_ONE_ROW = regex(r"(?:\\+[nr/]|[\w+/= ])++")
 _KEY_ROW = regex(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from bot.intake.redaction.spans import EVIDENCE, MARK, ROW_PREFIX, Span, row_before, row_end, without_prefixes
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
 _DOMAIN = r"(?:[^\W_][\w-]{0,62}+\.){1,8}([^\W\d_]{2,24}+)(?![\w-])"
-_DOMAINS = [regex(at + _DOMAIN) for at in ("@", "%40")]
+_DOMAINS = [anchored(at + _DOMAIN) for at in ("@", "%40")]
 _MAILBOX_BACKWARDS = regex(r"(?:[\w.+%-]|(?<=\w)'(?=\w)){1,64}")
 _UNIT_TYPES = {"service", "socket", "timer", "target", "slice", "scope", "mount"}
 _PROMPT_REST = regex(r":[~/]| [^\s\]]{1,80}\][#$]| ?[#$] ")
@@ -21,7 +21,7 @@ _FIRST_VALUE = regex(r"\b(?:values|set|where|having|call|exec)\b|(?=')")
 # When the insert into failed_jobs itself fails, its values are the only record of why the job did.
 _JOB_FAILURE = regex(r"(?<![\w\\])(?:[\w\\]++: )?[\w\\]++ has (?:timed out|been attempted too many times)\.?")
 _STATEMENTS = [
-    regex(start)
+    anchored(start)
     for start in (
         r"insert (?:ignore )?into \S",
         r"update \S{1,80} set ",
@@ -32,7 +32,7 @@ _STATEMENTS = [
 # The value may hold quotes of its own, and the row may have been cut short.
 _QUOTED_VALUE = r"""([^\n]{1,400}?)(?:'(?: for | to data | \(| (?:at|in) \\?/|\.? *+$|\. |\\*+")|$)"""
 _COMPLAINTS = [
-    regex(pattern, re.MULTILINE)
+    anchored(pattern, re.MULTILINE)
     for pattern in (
         rf"Duplicate entry '{_QUOTED_VALUE}",
         r"Key \([^()\n]{1,200}\)=\(([^\n]{1,400}?)\) (?:already|is )",
@@ -50,7 +50,7 @@ _COMPLAINTS = [
     )
 ]
 
-_SERIALIZED_STARTS = [regex(r":\{(?<=\d:\{)()"), regex(r"()s:\d++:\\*+\"")]
+_SERIALIZED_STARTS = [anchored(r":\{(?<=\d:\{)()"), anchored(r"s:(?<=()s:)\d++:\\*+\"")]
 _SERIALIZED = regex(
     r"""(?:[sE]:\d++:\\*+"(?:[^\n"]|"(?!;(?:[sabidONrRE][:;]|\})))*+(?:";)?
          | [OC]:\d++:\\*+"[^"\n]*+":\d++:\{ | a:\d++:\{ | [ibdrR]:[^;\s]*+;? | N; | \\*+"; | \}
@@ -61,7 +61,7 @@ _PAYLOAD = regex(r'"(data|payload)\\*+": ?[\[{](?!\\*+"(?:uuid|displayName|comma
 _BRACKET = regex(r"[\[\]{}\n]|\Z")
 
 _CALLS = [
-    regex(rf"{start}\((?=[^\n'\"]{{0,400}}+['\"])")
+    anchored(rf"{start}\((?=[^\n'\"]{{0,400}}+['\"])")
     for start in (
         # Any stack frame but the queue's own, whose arguments are the names of connections and queues.
         r": (?<=[)\]]: )(?!Illuminate\\++Queue|Laravel\\++Horizon)[\w\\:>{}-]{1,200}+",

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from bot.intake.redaction.error_words import all_but_the_error
 from bot.intake.redaction.json_values import LONGEST, NEXT_ENTRY, is_kept, json_values
 from bot.intake.redaction.spans import EVIDENCE, ROW_PREFIX, Span
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
 _BREAK = rf"(?:\n{ROW_PREFIX}|(?:\\++r)?\\++n)"
 _HEADERS = rf"(?:HTTP\\*/\d.{{0,{LONGEST}}}?{_BREAK}{{2}})?+"
 _BODIES = [
-    regex(rf"{lead_in}:(?!\n{NEXT_ENTRY})(?:{_BREAK}| ){_HEADERS}", re.DOTALL)
+    anchored(rf"{lead_in}:(?!\n{NEXT_ENTRY})(?:{_BREAK}| ){_HEADERS}", re.DOTALL)
     for lead_in in (r"` response", r"request returned status code \d{3}")  # Guzzle; Laravel's client
 ]
 _AFTER_BODY = rf"""[ ]\(truncated\.\.\.\) | {_BREAK}(?:[ ]?(?:at|in)[ ](?:\\*/|[A-Z]:\\)|\[stacktrace|Stack[ ]trace:)
@@ -25,7 +25,9 @@ _FIRST_QUOTE = regex(r'(\\*+)"')
 
 _PROGRAM = r'(?:[^\s="]++(?: \S*artisan\S*+ (?P<artisan>[^\s"]++))?+(?=[ "]))?+'
 _COMMANDS = [
-    regex(rf'{lead_in} \\*+"{_PROGRAM} ?(?P<arguments>.*?)(?=\\*+" (?:failed|exceeded|does not|is )|$)', re.MULTILINE)
+    anchored(
+        rf'{lead_in} \\*+"{_PROGRAM} ?(?P<arguments>.*?)(?=\\*+" (?:failed|exceeded|does not|is )|$)', re.MULTILINE
+    )
     for lead_in in ("The command", "The process")
 ]
 _WORKER_COMMAND = regex(r"'?(?:queue:|horizon|schedule:)")

@@ -16,10 +16,10 @@ from bot.intake.redaction.spans import (
     with_wrapped_rest,
     word_on_next_row,
 )
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
-_NAME_ENDS = [regex(rf"{stem}(?:[\w-]|\.(?=\w)){{0,60}}+(?![\w(/]|\\++\w)") for stem in STEMS]
+_NAME_ENDS = [anchored(rf"{stem}(?:[\w-]|\.(?=\w)){{0,60}}+(?![\w(/]|\\++\w)") for stem in STEMS]
 _NAME_BACKWARDS = regex(r"[\w.-]{0,80}")
 _Q = r"""(?:\\{0,7}+["'])"""
 _EMPHASIS = r"[*`~_]{1,2}"
@@ -35,7 +35,7 @@ _SEPARATOR = regex(
     re.VERBOSE,
 )
 _PRINTED = [
-    regex(rf"""{command}([\w.]++)[\\"');}}]{{0,8}}+\n{ROW_PREFIX}(?![$#] |\S*@\S*[$#] )(\S[^\n]*+)""")
+    anchored(rf"""{command}([\w.]++)[\\"');}}]{{0,8}}+\n{ROW_PREFIX}(?![$#] |\S*@\S*[$#] )(\S[^\n]*+)""")
     for command in (r'echo "?\$\{?', "printenv ", "config:show ", rf"--execute[^\n]{{0,80}}?\({_Q}")
 ]
 _WRAPPERS = regex(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from bot.intake.redaction.spans import Span, row_before, with_wrapped_rest
-from bot.intake.redaction.views import Views
+from bot.intake.redaction.views import Views, anchored
 from bot.lazy_regex import regex
 
 # In these, 0 is any digit: they are matched against `Views.zeroed`.
@@ -57,7 +57,7 @@ _ID_PRECEDES = regex(
     re.VERBOSE,
 )
 
-_URL = regex(r"https?:\\?/\\?/[^\s/\\\"'<>]++((?:[^\s\"'<>\\]|\\++/)++)")
+_URL = anchored(r"https?:\\?/\\?/[^\s/\\\"'<>]++((?:[^\s\"'<>\\]|\\++/)++)")
 _URL_PART = regex(r"[A-Za-z0][\w-]{15,}+")
 _UUID = regex(r"[a-f0]{8}(?:-[a-f0]{4}){3}-[a-f0]{12}")
 _SHORTEST_URL_PART = 10

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from ahocorasick_rs import AhoCorasick
+
 from bot.lazy_regex import regex
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_LEADING_LITERAL = regex(r"(?:[\w :=%@\"'-](?![?*{]))*")
+_LEADING_LITERAL = regex(r"(?:(?:[\w :=%@`\"'-]|\\\W)(?![?*{]))*")
 _DOUBLED_QUOTES = {
     '"': regex(r'""(?<!""")(?:\w|--)[^\n]*+'),
     # After a letter, it is an apostrophe inside an SQL string.
@@ -35,6 +37,15 @@ _RUN_OF_JOB_ROWS = regex(rf"\n({_JOB_ROW})((?:{_JOB_ROW}){{3,}}+)")
 """A worker's log is little else, and these rows hold no secret."""
 _FILLER = regex(r"~~~~++")
 
+_anchors: dict[re.Pattern[str], str] = {}
+
+
+def anchored(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """A pattern that is tried only on a text which holds its leading literal. It may have no `|` outside brackets."""
+    literal = _LEADING_LITERAL.findall(pattern)[0]
+    _anchors[declared := regex(pattern, flags)] = re.sub(r"\\(.)", r"\1", re.sub(r"\d", "0", literal.lower()))
+    return declared
+
 
 class Views:
     """A position means the same in `text`, `lowered` and `zeroed`."""
@@ -47,11 +58,12 @@ class Views:
         """With 0 for each digit, and ? for all but ASCII."""
         self.shapes = _FILLER.sub("~", "\n".join(set(self.zeroed.split("\n"))))
         """Each distinct line of `zeroed` once. A log's lines differ mostly in their numbers, so this is short."""
-        self._lowered_shapes = self.shapes.lower()
+        automaton = _automaton(frozenset(_anchors.values()))
+        self._found = set(automaton.find_matches_as_strings(self.shapes.lower(), overlapping=True))
 
     def possible(self, patterns: Iterable[re.Pattern[str]]) -> list[re.Pattern[str]]:
-        """The patterns whose leading literal is in the text. None may have a `|` outside brackets."""
-        return [pattern for pattern in patterns if _anchor(pattern.pattern) in self._lowered_shapes]
+        """Of these `anchored` patterns, those whose leading literal is in the text."""
+        return [pattern for pattern in patterns if _anchors[pattern] in self._found]
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """Its matches in `lowered`."""
@@ -59,9 +71,9 @@ class Views:
 
 
 @cache
-def _anchor(pattern: str) -> str:
-    literal = _LEADING_LITERAL.match(pattern)
-    return re.sub(r"\d", "0", literal[0].lower()) if literal else ""
+def _automaton(anchors: frozenset[str]) -> AhoCorasick:
+    """Finds all the literals in one pass."""
+    return AhoCorasick(anchors)
 
 
 def _first_row_alone(run: re.Match[str]) -> str:
