@@ -102,13 +102,10 @@ def printed_values(views: Views) -> Iterator[Span]:
 
 
 def _value_after(text: str, stem: int, end: int) -> Iterator[Span]:
-    separator = _SEPARATOR.match(text, end)
-    if not separator:
-        return
     head = _NAME_BACKWARDS.match(text[max(stem - 80, 0) : stem][::-1])
     start = stem - (head.end() if head else 0)
     name = text[start:end]
-    if secrecy_of(name) is Secrecy.NONE:
+    if secrecy_of(name) is Secrecy.NONE or not (separator := _SEPARATOR.match(text, end)):
         return
     before = row_before(text, start)
     if before.endswith("\\") and not name.startswith("n") and not name.isupper():
