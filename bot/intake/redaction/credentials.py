@@ -109,9 +109,8 @@ def known_tokens(views: Views) -> Iterator[Span]:
             prefix = _PREFIX_BEFORE.search(text, max(found.start() - 10, 0), found.start())
             if looks_random(found[0][1:]) and not EVIDENCE.search(found[0]):
                 yield from with_wrapped_rest(text, (prefix.start() if prefix else found.start(), found.end()))
-    for pattern in views.possible(_TOKENS):
-        for found in pattern.finditer(text):
-            yield from with_wrapped_rest(text, found.span())
+    for found in views.matches(text, *_TOKENS):
+        yield from with_wrapped_rest(text, found.span())
 
 
 def url_logins(views: Views) -> Iterator[Span]:
@@ -121,36 +120,33 @@ def url_logins(views: Views) -> Iterator[Span]:
 
 def headers(views: Views) -> Iterator[Span]:
     text = views.text
-    for pattern in views.possible(_HEADERS):
-        for found in pattern.finditer(views.lowered):
-            yield from with_wrapped_rest(text, found.span(1))
-    for found in views.matches(_BARE_AUTHORIZATION):
+    for found in views.matches(views.lowered, *_HEADERS):
+        yield from with_wrapped_rest(text, found.span(1))
+    for found in views.matches(views.lowered, _BARE_AUTHORIZATION):
         if not EVIDENCE.search(text, *found.span(1)) and not re.match(r"(?:\w+ \[)?redacted\]", found[1]):
             yield from with_wrapped_rest(text, found.span(1))
-    for found in views.matches(_BEARER):
+    for found in views.matches(views.lowered, _BEARER):
         if looks_random(found[1]):
             yield from with_wrapped_rest(text, found.span(1))
 
 
 def command_arguments(views: Views) -> Iterator[Span]:
-    for pattern in views.possible(_COMMANDS):
-        yield from (found.span(1) for found in pattern.finditer(views.text))
+    yield from (found.span(1) for found in views.matches(views.text, *_COMMANDS))
 
 
 def redis_logins(views: Views) -> Iterator[Span]:
-    yield from (found.span(1) for found in views.matches(_ACL_PASSWORDS))
-    for pattern in views.possible(_REDIS_LOGINS):
-        for found in pattern.finditer(views.lowered):
-            start, end = found.span(1)
-            is_command = views.text.startswith("AUTH", found.start())
-            is_command = is_command or bool(_BEFORE_AUTH.fullmatch(row_before(views.text, found.start())))
-            if is_command and not _NO_PASSWORD.match(found[1]) and not EVIDENCE.search(found[1]):
-                yield start, end
+    yield from (found.span(1) for found in views.matches(views.lowered, _ACL_PASSWORDS))
+    for found in views.matches(views.lowered, *_REDIS_LOGINS):
+        start, end = found.span(1)
+        is_command = views.text.startswith("AUTH", found.start())
+        is_command = is_command or bool(_BEFORE_AUTH.fullmatch(row_before(views.text, found.start())))
+        if is_command and not _NO_PASSWORD.match(found[1]) and not EVIDENCE.search(found[1]):
+            yield start, end
 
 
 def mail_logins(views: Views) -> Iterator[Span]:
     """Base64 has both kinds of letter, unlike "failed" or the next mechanism in a server's list."""
-    for found in views.matches(_MAIL_LOGIN):
+    for found in views.matches(views.lowered, _MAIL_LOGIN):
         word = views.text[slice(*found.span(1))]
         if not (word.islower() or word.isupper()):
             yield from with_wrapped_rest(views.text, found.span(1))

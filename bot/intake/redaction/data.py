@@ -81,11 +81,10 @@ _SQL_STRING = regex(r"'(?<!\w')((?:[^'\\\n]|\\.|'')*+)'?")
 
 def email_addresses(views: Views) -> Iterator[Span]:
     text = views.text
-    for pattern in views.possible(_DOMAINS):
-        for domain in pattern.finditer(text):
-            mailbox = _MAILBOX_BACKWARDS.match(text[max(domain.start() - 64, 0) : domain.start()][::-1])
-            if mailbox and domain[1] not in _UNIT_TYPES and not _PROMPT_REST.match(text, domain.end()):
-                yield domain.start() - mailbox.end(), domain.end()
+    for domain in views.matches(text, *_DOMAINS):
+        mailbox = _MAILBOX_BACKWARDS.match(text[max(domain.start() - 64, 0) : domain.start()][::-1])
+        if mailbox and domain[1] not in _UNIT_TYPES and not _PROMPT_REST.match(text, domain.end()):
+            yield domain.start() - mailbox.end(), domain.end()
 
 
 def sql_values(views: Views) -> Iterator[Span]:
@@ -131,8 +130,7 @@ def _end_of_query(text: str, position: int) -> int:
 
 
 def database_complaints(views: Views) -> Iterator[Span]:
-    for pattern in views.possible(_COMPLAINTS):
-        yield from (found.span(1) for found in pattern.finditer(views.text))
+    yield from (found.span(1) for found in views.matches(views.text, *_COMPLAINTS))
 
 
 def serialized_values(views: Views) -> Iterator[Span]:

@@ -62,10 +62,9 @@ def _json_body(body: str) -> Iterator[Span]:
 
 def process_arguments(views: Views) -> Iterator[Span]:
     """A worker's own command stays whole, since its options are evidence."""
-    for pattern in views.possible(_COMMANDS):
-        for found in pattern.finditer(views.text):
-            if not _WORKER_COMMAND.match(found["artisan"] or ""):
-                yield found.span("arguments")
+    for found in views.matches(views.text, *_COMMANDS):
+        if not _WORKER_COMMAND.match(found["artisan"] or ""):
+            yield found.span("arguments")
 
 
 def query_values(views: Views) -> Iterator[Span]:

@@ -95,10 +95,9 @@ def named_values(views: Views) -> Iterator[Span]:
 
 def printed_values(views: Views) -> Iterator[Span]:
     """The row under a command that prints one setting."""
-    for pattern in views.possible(_PRINTED):
-        for found in pattern.finditer(views.text):
-            if secrecy_of(found[1]) is Secrecy.PLAINLY and not EVIDENCE.search(found[2]):
-                yield found.span(2)
+    for found in views.matches(views.text, *_PRINTED):
+        if secrecy_of(found[1]) is Secrecy.PLAINLY and not EVIDENCE.search(found[2]):
+            yield found.span(2)
 
 
 def _value_after(text: str, stem: int, end: int) -> Iterator[Span]:

@@ -143,10 +143,9 @@ def _is_id(text: str, start: int, end: int) -> bool:
 
 def tokens_in_urls(views: Views) -> Iterator[Span]:
     """A deploy hook or a webhook has its secret in its path, where it may be short or a UUID."""
-    for pattern in views.possible([_URL]):
-        for url in pattern.finditer(views.zeroed):
-            parts = _URL_PART.finditer(views.zeroed, *url.span(1))
-            yield from (part.span() for part in parts if _is_url_token(part[0]))
+    for url in views.matches(views.zeroed, _URL):
+        parts = _URL_PART.finditer(views.zeroed, *url.span(1))
+        yield from (part.span() for part in parts if _is_url_token(part[0]))
 
 
 def _is_url_token(part: str) -> bool:

@@ -65,9 +65,9 @@ class Views:
         """Of these `anchored` patterns, those whose leading literal is in the text."""
         return [pattern for pattern in patterns if _anchors[pattern] in self._found]
 
-    def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        """Its matches in `lowered`."""
-        return pattern.finditer(self.lowered if self.possible([pattern]) else "")
+    def matches(self, view: str, *patterns: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """The matches of `anchored` patterns in `text`, `lowered` or `zeroed`."""
+        return (found for pattern in self.possible(patterns) for found in pattern.finditer(view))
 
 
 @cache
