@@ -2,13 +2,12 @@
 
 import itertools
 import os
-import queue
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from bot.intake.errors import UnreadableInput
 from bot.intake.screenshots import wire
@@ -21,12 +20,11 @@ def main(max_memory: int) -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not garble the answers.
     _keep_a_low_profile()
-    requests: queue.SimpleQueue[tuple[wire.Kind, bytes]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), requests), daemon=True).start()
     threading.Thread(target=_watch, args=(max_memory, os.getppid()), daemon=True).start()
-    for answered in itertools.count():
-        kind, text = _answer(*requests.get(), is_new=not answered)
-        wire.send(answers, kind, text.encode())
+    with suppress(EOFError):
+        for answered in itertools.count():
+            kind, text = _answer(*wire.receive(sys.stdin.buffer), is_new=not answered)
+            wire.send(answers, kind, text.encode())
 
 
 def _answer(kind: wire.Kind, body: bytes, *, is_new: bool) -> tuple[wire.Kind, str]:
@@ -58,17 +56,11 @@ def _keep_a_low_profile() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the image.
 
 
-def _listen(pipe: IO[bytes], requests: queue.SimpleQueue[tuple[wire.Kind, bytes]]) -> None:
-    """Always reading, so that the pipe's end is seen at once, even in the middle of an image."""
-    try:
-        while True:
-            requests.put(wire.receive(pipe))
-    finally:
-        os._exit(0)
-
-
 def _watch(max_memory: int, parent: int) -> None:
-    """Address-space limits are ignored on macOS and trip over onnxruntime's reservations, so memory is watched."""
+    """Ends the process, even in the middle of an image, when it passes its cap or its parent has gone.
+
+    Address-space limits are ignored on macOS and trip over onnxruntime's reservations, so memory is watched.
+    """
     while os.getppid() == parent:
         if _resident_bytes() > max_memory:
             os._exit(wire.OUT_OF_MEMORY)

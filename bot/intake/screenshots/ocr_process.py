@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Self
 
@@ -83,15 +84,15 @@ class ScreenshotReader:
 
     def _ask_child(self, kind: wire.Kind, body: bytes) -> tuple[wire.Kind, bytes]:
         child = self._running_child()
-        overdue = threading.Event()
-        deadline = threading.Timer(self._max_seconds, _give_up, (child, overdue))
+        started = time.monotonic()
+        deadline = threading.Timer(self._max_seconds, child.kill)
         deadline.daemon = True
         deadline.start()
         try:
             return _exchange(child, kind, body)
         except (EOFError, OSError):
             self._discard_child()
-            raise self._failure(child.returncode, overdue.is_set()) from None
+            raise self._failure(child.returncode, time.monotonic() - started) from None
         except BaseException:
             # Interrupted half-way, the child would answer the next image with this one's text.
             self._discard_child()
@@ -116,10 +117,10 @@ class ScreenshotReader:
             with contextlib.suppress(OSError), child:
                 child.kill()
 
-    def _failure(self, status: int, overdue: bool) -> Exception:
+    def _failure(self, status: int, seconds: float) -> Exception:
         if self._closed:
             return ReaderClosed()
-        if overdue:
+        if seconds >= self._max_seconds:
             return UnreadableInput(f"Reading this image took more than {self._max_seconds:g} s. {_INSTEAD}")
         if status == wire.OUT_OF_MEMORY:
             megabytes = self._max_memory // MEGABYTE
@@ -148,8 +149,3 @@ def _exchange(child: subprocess.Popen[bytes], kind: wire.Kind, body: bytes) -> t
     assert child.stdout is not None
     wire.send(child.stdin, kind, body)
     return wire.receive(child.stdout)
-
-
-def _give_up(child: subprocess.Popen[bytes], overdue: threading.Event) -> None:
-    overdue.set()
-    child.kill()
