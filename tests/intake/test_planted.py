@@ -7,6 +7,7 @@ from bot.intake import clean_text, read_file, redact
 from bot.intake.pieces import PIECE_SIZE
 from bot.intake.redaction import redact_pieces
 from tests.classifier.cases import CASES
+from tests.intake.export_forms import FORMS, Event, docker_line, events_of, first_stamp
 from tests.intake.planting import FILES, PASTES, VERDICT, plant
 
 
@@ -31,6 +32,14 @@ def test_nothing_planted_in_a_paste_or_a_screenshot_is_returned(form):
     paste = PASTES[form](planted.text)
     assert planted.found_in(clean_text(f"Any idea?\n{paste}")) == []
     assert planted.found_in(read(b"\x89PNG\r\n\x1a\n", read_screenshot=lambda _: paste)) == []
+
+
+def test_nothing_planted_is_returned_from_the_tail_of_a_csv_or_from_dockers_json_in_an_export():
+    planted = plant(1)
+    events = events_of(planted.text, first_stamp(planted.text))
+    tail = FORMS["CloudWatch CSV"](events).partition("\n")[2]
+    shipped = FORMS["CloudWatch JSON"]([Event(event.at, docker_line(event)) for event in events])
+    assert planted.found_in(read(tail.encode())) == planted.found_in(read(shipped.encode())) == []
 
 
 def test_redaction_changes_no_verdict_fact_or_summary():
