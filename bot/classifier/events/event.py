@@ -45,3 +45,7 @@ class Event:
     @property
     def _what_it_says(self) -> tuple[object, ...]:
         return type(self), *[getattr(self, name) for name in self.__dataclass_fields__ if name != "line"]
+
+
+def by_arrival(event: Event) -> tuple[int, int]:
+    return event.line.arrival

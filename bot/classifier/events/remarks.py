@@ -14,8 +14,6 @@ class Sign(Enum):
     ILLEGIBLE = auto()
     UNSETTLING = auto()
     """It bears on the workers, and proves nothing."""
-    CLOCK = auto()
-    """The output of `date`."""
 
 
 @event_class
@@ -23,7 +21,7 @@ class Remark(Event):
     sign: Sign
 
 
-class Looks(Enum):
+class Resembles(Enum):
     """What an unread line looks like, the most telling first."""
 
     JOB_ROW = auto()
@@ -37,7 +35,7 @@ class Looks(Enum):
 class Unread(Event):
     """A line that looks like trouble, and that no format understands."""
 
-    looks_like: Looks
+    resembles: Resembles
 
     is_evidence = False
     is_shared = True

@@ -6,7 +6,7 @@ Each shape is one that a program prints and a person does not write: a stamp, co
 import re
 
 from bot.classifier.events.application import JobRow, Step
-from bot.classifier.events.remarks import Looks, Unread
+from bot.classifier.events.remarks import Resembles, Unread
 from bot.classifier.formats.entries import is_source_code
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.table import are_titles, cell, cells_of, in_each_case, may_have_cells
@@ -36,7 +36,7 @@ _HARMLESS = regex(r"CRIT (?:Supervisor is run|Server ')|^ls: |^Exception: \S++$"
 """What a healthy Supervisor says at each start, a file that a person looked for, and the label of a report."""
 
 
-def _unread(line: Line, looks_like: Looks) -> Events:
+def _unread(line: Line, resembles: Resembles) -> Events:
     """A wrapped error's rest, source code, and what other programs tell syslog are not ours to understand."""
     is_of_another_program = line.origin == "kernel" or (line.pid and not _MAY_RUN_WORKERS.search(line.origin))
     above = line.continues
@@ -44,7 +44,7 @@ def _unread(line: Line, looks_like: Looks) -> Events:
     if not (
         is_of_another_program or is_a_rest or line.commented or is_source_code(line) or _HARMLESS.search(line.message)
     ):
-        yield Unread(line, looks_like)
+        yield Unread(line, resembles)
 
 
 @FORMAT.reads(
@@ -52,13 +52,13 @@ def _unread(line: Line, looks_like: Looks) -> Events:
     r"(?P<job>[A-Z]\w{0,80}+(?:\\[\w\\]{1,200}+|(?= \.{4})))(?<!Exception)(?:$|[ .])"
     r"|\.{4} .{0,80}\bFAIL",
     *("\\", "...."),
-    samples={"  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 12ms ABORTED": Looks.JOB_ROW},
+    samples={"  2025-03-04 10:00:04 App\\Jobs\\Mail ...... 12ms ABORTED": Resembles.JOB_ROW},
 )
 def job_row(line: Line, match: Match) -> Events:
     # `artisan about` has dots too, and no stamp. A wrapped row's end is read with its start.
     if line.continues or not (line.app_clock or ("...." in line.message and re.search(r"\\|FAIL", line.message))):
         return
-    for event in _unread(line, Looks.JOB_ROW):
+    for event in _unread(line, Resembles.JOB_ROW):
         yield event
         if match["job"]:
             yield JobRow(line, match["job"], Step.UNREAD)
@@ -69,14 +69,14 @@ def job_row(line: Line, match: Match) -> Events:
     *in_each_case(_BAD_STATES),
     *_POD_STATES,
     only_if=may_have_cells,
-    samples={"mailer   web-2   Crashed   3 days": Looks.STATUS},
+    samples={"mailer   web-2   Crashed   3 days": Resembles.STATUS},
 )
 def status(line: Line, match: Match) -> Events:
     """A row, and not a header, a legend or a field with its label."""
     cells = cells_of(line.message)
     is_a_field = len(cells) == 2 and cells[0].endswith((":", "Failed"))
     if len(cells) > 1 and not are_titles(cells) and not is_a_field:
-        yield from _unread(line, Looks.STATUS)
+        yield from _unread(line, Resembles.STATUS)
 
 
 @FORMAT.reads(
@@ -91,14 +91,14 @@ def status(line: Line, match: Match) -> Events:
     *("Exception", "Permission denied", "No such file", "Connection refused", "Cannot allocate"),
     *(": could", ": cannot", ": unable", "core dumped", "zend_mm_heap"),
     samples={
-        "ERROR: the lease on shard 4 was lost": Looks.ERROR,
-        "Aborted (core dumped)": Looks.ERROR,
-        'level=error msg="consumer is gone"': Looks.ERROR,
-        '{"errorType":"Runtime.ExitError","errorMessage":"exit status 2"}': Looks.ERROR,
+        "ERROR: the lease on shard 4 was lost": Resembles.ERROR,
+        "Aborted (core dumped)": Resembles.ERROR,
+        'level=error msg="consumer is gone"': Resembles.ERROR,
+        '{"errorType":"Runtime.ExitError","errorMessage":"exit status 2"}': Resembles.ERROR,
     },
 )
 def error(line: Line, match: Match) -> Events:
-    yield from _unread(line, Looks.ERROR)
+    yield from _unread(line, Resembles.ERROR)
 
 
 @FORMAT.reads(
@@ -106,8 +106,8 @@ def error(line: Line, match: Match) -> Events:
     *in_each_case((*_LEVELS, *_TROUBLE)),
     *("Unable to", "Could not", "Couldn't", "No such"),
     needs_stamp=True,
-    samples={"2025-03-04 10:00:04 consumer 3 could not renew its lease": Looks.ERROR},
+    samples={"2025-03-04 10:00:04 consumer 3 could not renew its lease": Resembles.ERROR},
 )
 def logged_trouble(line: Line, match: Match) -> Events:
     """Plain words count only in a line that has a stamp."""
-    yield from _unread(line, Looks.ERROR)
+    yield from _unread(line, Resembles.ERROR)

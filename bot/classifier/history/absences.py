@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.classifier.events.configuration import Setting
-from bot.classifier.events.manager import Manager
+from bot.classifier.events.event import by_arrival
 from bot.classifier.events.processes import (
     Exited,
     ManagerUnreachable,
@@ -13,10 +13,10 @@ from bot.classifier.events.processes import (
     State,
     Status,
 )
-from bot.classifier.history.config import Config
-from bot.classifier.history.listing import Listing
+from bot.classifier.events.queues import Clock
+from bot.classifier.history.merged import History
 from bot.classifier.history.processes import NOTICE_SECONDS, Process
-from bot.classifier.history.programs import Program, Role
+from bot.classifier.history.programs import Program
 from bot.classifier.managers import MANAGERS
 from bot.classifier.text.line import Line
 
@@ -24,60 +24,56 @@ _ALIVE = (State.RUNNING, State.STARTING)
 _LONGEST_BACK_OFF = 60
 
 
-def scaled_to_zero(settings: list[Setting], programs: list[Program], config: Config, listing: Listing) -> list[Process]:
-    found = []
+def absent_processes(history: History) -> Iterator[Process]:
+    """A stopped stand-in for each program that has no process."""
+    yield from _scaled_to_zero(history)
+    if search := history.empty_search:
+        yield from _gone_with_manager(history, search)
+        shown = {program.name for program in history.programs}
+        services = (one.process for one in history.events(ServiceSeen) if one.process.program not in shown)
+        yield from (_all_stopped(search.line, name) for name in services)
+
+
+def _scaled_to_zero(history: History) -> Iterator[Process]:
+    settings = sorted(history.events(Setting), key=by_arrival)
     for manager in MANAGERS:
-        counts = sorted(
-            (one for one in settings if one.name == manager.count_setting), key=lambda one: one.line.arrival
-        )
-        for name, count in {one.scope: one for one in counts}.items():
-            if name and count.value == "0" and not _still_runs(name, programs, config, listing):
+        for name, count in {one.scope: one for one in settings if one.name == manager.count_setting}.items():
+            if name and count.value == "0" and not _still_runs(history, name):
                 reason = f"The program {name} has {count.name}=0, so {manager.name} starts no worker for it"
-                found.append(
-                    _all_stopped(count.line, ProcessName(manager, f"{name}:*", name), reason, "zero_processes")
-                )
-    return found
+                yield _all_stopped(count.line, ProcessName(manager, f"{name}:*", name), reason, "zero_processes")
 
 
-def _still_runs(name: str, programs: list[Program], config: Config, listing: Listing) -> bool:
+def _still_runs(history: History, name: str) -> bool:
     """An edited file changes nothing until the manager reads it again."""
-    processes = [process for program in programs if program.name == name for process in program.processes]
-    is_listed = any(listing.lists(command) for command in config.workers(name) if command.program)
-    return is_listed or any(process.state in _ALIVE for process in processes)
+    is_listed = any(history.listing.lists(command) for command in history.config.workers(name) if command.program)
+    return is_listed or any(one.name.program == name and one.state in _ALIVE for one in history.processes)
 
 
-def gone_with_manager(
-    errors: list[ManagerUnreachable], search: ProcessSearch, programs: list[Program], config: Config, listing: Listing
-) -> Iterator[Process]:
-    """`search` looked for workers, and found none."""
-    queue_programs = [program for program in programs if program.role is Role.QUEUE]
+def _gone_with_manager(history: History, search: ProcessSearch) -> Iterator[Process]:
     for manager in MANAGERS:
-        if not manager.daemon or listing.daemons(manager):
+        own = [program for program in history.queue_programs if program.manager is manager]
+        if not manager.daemon or history.listing.daemons(manager) or (history.queue_programs and not own):
             continue
-        own = [program for program in queue_programs if program.manager is manager]
-        error = max((one.line for one in errors if one.manager is manager), key=lambda line: line.arrival, default=None)
-        is_missed = error or (own and search.finds(manager.daemon))
-        if not is_missed or _has_answered_since(own, error) or (queue_programs and not own):
-            continue
-        reason = f"{manager.name} itself is not running, and no worker is left"
-        for name in _names(manager, own, config):
-            yield _all_stopped(error or search.line, name, reason, "manager_gone")
+        errors = (one.line for one in history.events(ManagerUnreachable) if one.manager is manager)
+        error = max(errors, key=lambda line: line.arrival, default=None)
+        if (error or (own and search.finds(manager.daemon))) and not _has_answered_since(own, error):
+            names = [one.name for one in own] or [one.program for one in history.config.workers() if one.program]
+            reason = f"{manager.name} itself is not running, and no worker is left"
+            for name in dict.fromkeys(names or ["the workers"]):
+                process = ProcessName(manager, f"{name}:*", name, is_named=bool(names))
+                yield _all_stopped(error or search.line, process, reason, "manager_gone")
 
 
-def stopped_services(services: list[ServiceSeen], search: ProcessSearch, programs: list[Program]) -> list[Process]:
-    """`search` looked for workers, and found none."""
-    shown = {program.name for program in programs}
-    return [_all_stopped(search.line, one.process, "", "") for one in services if one.process.program not in shown]
-
-
-def confirm_exits(programs: list[Program], config: Config, listing: Listing, clocks: list[Line]) -> None:
+def confirm_exits(history: History) -> None:
     """Where a log ends at an exit, a `ps` from some seconds later stands in for the status row.
 
     The log also holds processes that are no longer configured, so the configuration must be shown too.
     """
+    listing, config = history.listing, history.config
     search = listing.search_for("php artisan queue:work")
-    now = max((clock.when for clock in clocks if search and clock.source is search.line.source), default=None)
-    queue_programs = [program for program in programs if program.role is Role.QUEUE and not program.only_lists]
+    clocks = (one.line for one in history.events(Clock) if search and one.line.source is search.line.source)
+    now = max((clock.when for clock in clocks if clock.at), default=None)
+    queue_programs = [program for program in history.queue_programs if not program.only_lists]
     alive = [one for program in queue_programs for one in program.processes if one.state in _ALIVE]
     if not search or not now or len(listing.workers) > len(alive):
         return
@@ -106,14 +102,7 @@ def _has_answered_since(programs: list[Program], error: Line | None) -> bool:
     return any(not error or status.line.arrival > error.arrival for status in statuses)
 
 
-def _names(manager: Manager, programs: list[Program], config: Config) -> list[ProcessName]:
-    names = [program.name for program in programs] or [one.program for one in config.workers() if one.program]
-    return [ProcessName(manager, f"{name}:*", name) for name in dict.fromkeys(names)] or [
-        ProcessName(manager, "the workers", "the workers", is_named=False)
-    ]
-
-
-def _all_stopped(line: Line, name: ProcessName, reason: str, kind: str) -> Process:
+def _all_stopped(line: Line, name: ProcessName, reason: str = "", kind: str = "") -> Process:
     """A stand-in for all of a program's processes."""
     status = Status(line, name, State.STOPPED, workers=0, reason=reason, kind=kind)
     return Process(name, statuses=[status], state=State.STOPPED, shown_by=status)

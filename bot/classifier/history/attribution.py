@@ -10,14 +10,16 @@ from bot.classifier.events.event import Event
 from bot.classifier.events.processes import ProcessEvent, Status
 from bot.classifier.events.queues import Clock
 from bot.classifier.history import time_zones
+from bot.classifier.history.collector_runs import without_outdated_runs
 from bot.classifier.history.config import Config, Given
 from bot.classifier.history.hosts import Host, Hosts
 from bot.classifier.history.job_log import JobLog
 from bot.classifier.history.job_thinning import restore
 from bot.classifier.history.jobs import Jobs
-from bot.classifier.history.listing import with_listed_workers
-from bot.classifier.history.merged import History, of_one_host
+from bot.classifier.history.listing import Listing, with_listed_workers
+from bot.classifier.history.merged import History
 from bot.classifier.history.nested_managers import without_wrappers
+from bot.classifier.history.one_host import of_one_host
 from bot.classifier.history.outputs import Outputs
 from bot.classifier.history.repeats import without_repeats
 from bot.classifier.history.sources import Contents
@@ -42,6 +44,7 @@ class Attribution:
         time_zones.supply_years(lines, last_row, shows_now=any(line.at for line in clocks))
         time_zones.apply_offsets(lines, clocks)
         job_logs = [log for reading, own in zip(readings, rows, strict=True) for log in self._job_logs(reading, own)]
+        events, self.collector_gaps = without_outdated_runs(events)
         events = with_listed_workers(without_wrappers(without_repeats(events)))
         self.events = [self._marked_if_partial(event) for event in events]
         self._settings = [event for event in events if isinstance(event, Setting | Command)]
@@ -66,7 +69,8 @@ class Attribution:
         where = host.where if host else ""
         jobs = self.jobs.only(lambda owner: owner.host in ("", where))
         clocks_agree = self._clocks_agree.get(where, False)
-        return of_one_host(events, jobs, self._config(events), host, clocks_agree=clocks_agree)
+        read = History(events, jobs, self._config(events), Listing(events), [], clocks_agree=clocks_agree, host=host)
+        return of_one_host(read)
 
     def _config(self, events: list[Event]) -> Config:
         """A setting that a host does not show is taken to be as on the others."""

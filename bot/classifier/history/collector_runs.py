@@ -1,53 +1,54 @@
 """The runs of the collector: which of them still stand, and what those do not show."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
 from bot.classifier.events.collector import CollectorEnded, CollectorStarted, CollectorStep, CollectorStepFailed
-from bot.classifier.events.event import Event
+from bot.classifier.events.configuration import Setting
+from bot.classifier.events.event import Event, by_arrival
 from bot.classifier.events.places import Place
+from bot.classifier.events.processes import NotStartedAtBoot
+from bot.classifier.events.queues import Clock, Hazard
+from bot.classifier.events.watch import Blocked, NoScheduler, Turnover
 from bot.classifier.history.headings import Headings
+from bot.classifier.history.hosts import places_in
 from bot.classifier.history.look_times import LookTimes
-from bot.classifier.history.merged import History
 from bot.classifier.text.line import Line
 
-E = TypeVar("E", bound=Event)
+_OF_THE_MOMENT = (Turnover, Blocked, NoScheduler, Hazard, NotStartedAtBoot)
+_SETTINGS_OF_THE_MOMENT = ("default_connection", "config_cached", "env")
 
 
-class CollectorRuns:
-    """A run that got as far as its clock replaces the earlier ones in its place, and none in another."""
+def without_outdated_runs(events: list[Event]) -> tuple[list[Event], list[str]]:
+    """Marks each line with its run, and drops what a replaced run said of how things stood.
 
-    def __init__(self, history: History, times: LookTimes) -> None:
-        self._starts = Headings(history.events(CollectorStarted))
-        self._replaced: set[Line] = set()
-        self.gaps: list[str] = []
-        """What the standing runs do not show, as sentences. Any of them rules out the all-clear."""
-        runs = {id(run[-1]): run for run in _runs_in(history)}
-        standing: list[tuple[Place | None, Line]] = []
-        for last in reversed(times.in_order(run[-1] for run in runs.values())):
-            run = runs[id(last)]
-            # The place is printed between the first line and the first step.
-            start, place = run[0].line, history.places_of_looks.above(run[:2][-1].line)
-            newer = next((line for other, line in standing if may_be_one(place, other)), None)
-            if newer:
-                self._replaced.add(start)
-                # A status has no date, so the old run's would stand.
-                if newer.arrival < start.arrival:
-                    self.gaps.append("An older run of the collector came after a newer one. Run it again.")
-                continue
-            self.gaps[:0] = _gaps_in(run)
-            if (clock := times.above(last.line)) and clock.line.arrival > start.arrival:
-                standing.append((place, start))
+    A run that got as far as its clock replaces the earlier ones in its place, and none in another. The second result
+    is what the standing runs do not show, as sentences.
+    """
+    starts = Headings(event for event in events if isinstance(event, CollectorStarted))
+    for event in events if starts.all else ():
+        event.line.run_start = start.line.number if (start := starts.above(event.line)) else 0
+    times, places = LookTimes(one for one in events if isinstance(one, Clock)), Headings(places_in(events))
+    runs = {id(run[-1]): run for run in _runs_in(events)}
+    standing: list[tuple[Place | None, Line]] = []
+    replaced, gaps = set(), list[str]()
+    for last in reversed(times.in_order(run[-1] for run in runs.values())):
+        run = runs[id(last)]
+        # The place is printed between the first line and the first step.
+        first, place = run[0].line, places.above(run[:2][-1].line)
+        if newer := next((line for other, line in standing if may_be_one(place, other)), None):
+            replaced.add(first.run)
+            # A status has no date, so the old run's would stand.
+            if newer.arrival < first.arrival:
+                gaps.append("An older run of the collector came after a newer one. Run it again.")
+            continue
+        gaps[:0] = _gaps_in(run)
+        if (clock := times.above(last.line)) and clock.line.arrival > first.arrival:
+            standing.append((place, first))
+    return [one for one in events if not (one.line.run in replaced and _is_of_the_moment(one))], gaps
 
-    def current(self, events: Iterable[E]) -> list[E]:
-        """Without those from a run that was replaced."""
-        return [event for event in events if self._start_of(event.line) not in self._replaced]
 
-    def are_one(self, one: Line, other: Line) -> bool:
-        return one.source is other.source and self._start_of(one) is self._start_of(other)
-
-    def _start_of(self, line: Line) -> Line | None:
-        return start.line if (start := self._starts.above(line)) else None
+def _is_of_the_moment(event: Event) -> bool:
+    return isinstance(event, _OF_THE_MOMENT) or (isinstance(event, Setting) and event.name in _SETTINGS_OF_THE_MOMENT)
 
 
 def may_be_one(place: Place | None, other: Place | None) -> bool:
@@ -55,11 +56,11 @@ def may_be_one(place: Place | None, other: Place | None) -> bool:
     return not (place and other and place.may_differ_from(other))
 
 
-def _runs_in(history: History) -> list[list[Event]]:
+def _runs_in(events: list[Event]) -> list[list[Event]]:
     """Each run's own lines. A long paste may arrive as several messages."""
     kinds = (CollectorStarted, CollectorStep, CollectorStepFailed, CollectorEnded)
     runs: list[list[Event]] = []
-    for event in sorted((one for kind in kinds for one in history.events(kind)), key=lambda one: one.line.arrival):
+    for event in sorted((one for one in events if isinstance(one, kinds)), key=by_arrival):
         if not runs or isinstance(event, CollectorStarted) or isinstance(runs[-1][-1], CollectorEnded):
             runs.append([])
         runs[-1].append(event)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby
 
-from bot.classifier.events.event import Event
+from bot.classifier.events.event import Event, by_arrival
 from bot.classifier.events.places import Heading, Place, lasting_name
 from bot.classifier.events.processes import ProcessEvent, ProcessName, Started, State, Status
 from bot.classifier.history.headings import Headings
@@ -32,7 +32,7 @@ class Hosts:
     def __init__(self, events: list[Event], lines: Iterable[Line]) -> None:
         """`lines` are all that may have a host in their prefix."""
         shown = [place for place in places_in(events) if not place.is_of_a_store] + _headings_of_servers(events)
-        self._above = Headings(sorted(shown, key=lambda place: place.line.arrival))
+        self._above = Headings(sorted(shown, key=by_arrival))
         lines = [line for line in lines if line.host]
         self._prefixes: dict[Place | None, set[str]] = defaultdict(set)
         for line in lines:
@@ -88,7 +88,7 @@ class Hosts:
         """
         last_shown: dict[str, dict[Host, tuple[int, int]]] = defaultdict(dict)
         own = {id(event): self._of_process(event) for event in events}
-        for event in sorted(events, key=lambda event: event.line.arrival):
+        for event in sorted(events, key=by_arrival):
             if event.process and (host := own[id(event)]):
                 last_shown[event.process.program][host] = event.line.arrival
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from bot.classifier.events.configuration import Command
-from bot.classifier.events.event import Event
+from bot.classifier.events.event import Event, by_arrival
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import ListedProcess, ProcessName, ProcessSearch, State, Status
 from bot.classifier.events.remarks import Remark, Sign
@@ -43,9 +43,10 @@ _FROZEN = "Workers are frozen (state T in ps), as after SIGSTOP or Ctrl+Z"
 
 
 class Listing:
-    def __init__(self, rows: list[ListedProcess], searches: list[ProcessSearch]) -> None:
-        self._searches = sorted(searches, key=lambda search: search.line.arrival)
-        rows = sorted(rows, key=lambda row: row.line.arrival)
+    def __init__(self, events: list[Event]) -> None:
+        arrived = sorted((one for one in events if isinstance(one, ListedProcess | ProcessSearch)), key=by_arrival)
+        self._searches = [one for one in arrived if isinstance(one, ProcessSearch)]
+        rows = [one for one in arrived if isinstance(one, ListedProcess)]
         last_source = max((row.line.source.arrival for row in rows if row.is_worker), default=0)
         self._by_pid = {row.pid: row for row in rows if not self._is_outdated(row, last_source)}
         self.workers = [row for row in self._by_pid.values() if row.is_worker]
@@ -53,7 +54,7 @@ class Listing:
     @classmethod
     def together(cls, listings: list["Listing"]) -> "Listing":
         """Those of several hosts, none of which outdates another."""
-        whole = cls([], [search for listing in listings for search in listing._searches])
+        whole = cls([search for listing in listings for search in listing._searches])
         whole._by_pid = {pid: row for listing in listings for pid, row in listing._by_pid.items()}
         whole.workers = [row for listing in listings for row in listing.workers]
         return whole

@@ -1,9 +1,8 @@
 """What a set of lines shows, on one timeline: those of a host, of a workload, or all."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 from typing import TypeVar, cast
 
 from bot.classifier.events.application import Error, Fault
@@ -11,72 +10,59 @@ from bot.classifier.events.collector import (
     CollectorStarted,
     CollectorStep,
 )
-from bot.classifier.events.configuration import Setting
 from bot.classifier.events.event import Event
 from bot.classifier.events.manager import Manager
-from bot.classifier.events.places import Place
 from bot.classifier.events.processes import (
-    Exited,
     ListedProcess,
-    ManagerRestarted,
     ManagerSeen,
     ManagerUnreachable,
-    ProcessEvent,
     ProcessSearch,
     ServiceSeen,
 )
-from bot.classifier.events.queues import Clock
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.events.replies import CommandRun
 from bot.classifier.events.watch import Turnover
-from bot.classifier.history.absences import confirm_exits, gone_with_manager, scaled_to_zero, stopped_services
 from bot.classifier.history.bursts import last_lead
 from bot.classifier.history.config import Config
-from bot.classifier.history.headings import Headings
-from bot.classifier.history.hosts import Host, places_in
+from bot.classifier.history.hosts import Host
 from bot.classifier.history.jobs import Jobs
 from bot.classifier.history.listing import Listing
-from bot.classifier.history.orphans import find_orphans, mark_orphaned
-from bot.classifier.history.processes import Death, Process, follow
-from bot.classifier.history.programs import Program, Role, group, is_other
-from bot.classifier.history.timeline import MOST_TRIED, Timeline
-from bot.classifier.managers import MANAGERS, PROCESS_LIST
+from bot.classifier.history.processes import Death, Process
+from bot.classifier.history.programs import Program, Role, is_from_elsewhere
+from bot.classifier.history.timeline import Timeline
+from bot.classifier.managers import MANAGERS
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import NO_TIME
 
 E = TypeVar("E", bound=Event)
 
-_ECHO_SECONDS = 3
-_ECHO_LINES = 3
-"""Two reports of a like exit that are this close are of one death."""
+RECENT = 15 * 60
+_WIDEST_ZONE_GAP = 14 * 3600
+
+_ERROR_TO_EXIT = 3
+"""The seconds from a fatal error to the manager's line about the exit."""
+_LONGEST_BURST = 6
 
 
+@dataclass(eq=False)
 class History:
-    def __init__(
-        self,
-        events: list[Event],
-        jobs: Jobs,
-        config: Config,
-        listing: Listing,
-        programs: list[Program],
-        *,
-        deaths: Iterable[Death] = (),
-        orphans: Iterable[ListedProcess] = (),
-        clocks_agree: bool = False,
-        host: Host | None = None,
-    ) -> None:
-        self.all_events, self.jobs, self.config, self.listing, self.programs = events, jobs, config, listing, programs
-        self.processes = [process for program in programs for process in program.processes]
-        self.deaths = Timeline(deaths, lambda death: death.when)
-        self.orphans, self.clocks_agree, self.host = list(orphans), clocks_agree, host
-        self._roles = {program.name: program.role for program in programs}
-        self._events: dict[type, list[Event]] = defaultdict(list)
-        for event in events:
-            self._events[type(event)].append(event)
+    all_events: list[Event]
+    jobs: Jobs
+    config: Config
+    listing: Listing
+    programs: list[Program]
+    all_deaths: list[Death] = field(default_factory=list)
+    orphans: list[ListedProcess] = field(default_factory=list)
+    clocks_agree: bool = False
+    host: Host | None = None
 
-    @cached_property
-    def places_of_looks(self) -> Headings[Place]:
-        return Headings(places_in(self.all_events))
+    def __post_init__(self) -> None:
+        self.processes = [process for program in self.programs for process in program.processes]
+        self.deaths = Timeline(self.all_deaths, lambda death: death.when)
+        self._roles = {program.name: program.role for program in self.programs}
+        self._events: dict[type, list[Event]] = defaultdict(list)
+        for event in self.all_events:
+            self._events[type(event)].append(event)
 
     def events(self, kind: type[E]) -> list[E]:
         return cast(list[E], self._events.get(kind, []))
@@ -87,14 +73,33 @@ class History:
     def errors(self, *faults: Fault) -> list[Error]:
         """Errors that a worker may have written."""
         errors = (error for error in self.events(Error) if error.fault in faults)
-        return [error for error in errors if error.in_worker is not False and not _is_from_elsewhere(error.line)]
+        return [error for error in errors if error.in_worker is not False and not is_from_elsewhere(error.line)]
 
-    def last_error(self, *faults: Fault) -> Error | None:
-        """Of the last burst of errors, the one that leads."""
-        errors = sorted(
-            (one for one in self.errors(*faults) if one.detail), key=lambda one: (one.when, one.line.arrival)
-        )
-        return last_lead(errors)
+    def last_error(self, *other_faults: Fault) -> Error | None:
+        """Of the last burst of errors that end a command, the one that leads."""
+        errors = (one for one in self.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, *other_faults) if one.detail)
+        return last_lead(sorted(errors, key=lambda one: (one.when, one.line.arrival)))
+
+    def unanswered_error(self, *other_faults: Fault) -> Error | None:
+        """The last error, if it is recent and no job has finished since."""
+        last = self.last_error(*other_faults)
+        return last if last and self.is_recent(last.line) and not self.jobs.finished_after(last.line) else None
+
+    def fatal_error_before(self, death: Death) -> Error | None:
+        if death.exit.status is None:
+            return None
+        dated, undated = self._fatal_errors
+        errors = dated.back_from(death.when + 1, death.when - _ERROR_TO_EXIT)
+        if not errors and death.exit.status != 0:
+            errors = undated.back_from(death.when, NO_TIME)
+        return last_lead(reversed(errors[:_LONGEST_BURST]))
+
+    @cached_property
+    def _fatal_errors(self) -> tuple[Timeline[Error], Timeline[Error]]:
+        errors = self.errors(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL)
+        dated = [error for error in (*errors, *self.errors(Fault.BACKEND)) if error.line.at]
+        undated = [error for error in errors if not error.line.at]
+        return Timeline(dated, lambda error: error.when), Timeline(undated, lambda error: error.when)
 
     def role(self, program: str | None) -> Role:
         """Evidence that names no program is taken to be about the workers."""
@@ -174,64 +179,12 @@ class History:
         logged = [process.log[-1].line.at for process in self.processes if process.log]
         return max(filter(None, [*logged, *(process.seen_at for process in self.processes)]), default=None)
 
-
-def of_one_host(events: list[Event], jobs: Jobs, config: Config, host: Host | None, *, clocks_agree: bool) -> History:
-    """Follows the processes, and adds those that show only by their absence."""
-    read = History(events, jobs, config, Listing([], []), [])
-    listing = Listing(read.events(ListedProcess), read.events(ProcessSearch))
-    sections = {setting.scope for setting in config.settings("section")}
-    processes = follow(
-        [one for one in events if isinstance(one, ProcessEvent)], sections, read.events(ManagerRestarted)
-    )
-    for process in processes:
-        if process.name.manager is PROCESS_LIST and process.status and not listing.holds(process.status.pid):
-            process.retire()
-    writers = {job_log.owner.program for job_log in jobs.job_logs}
-    shows_work = jobs.is_shown or bool(read.remarks(Sign.WORKER_BOOTED))
-
-    shown = History(events, jobs, config, listing, group(processes, config, writers, shows_work))
-    unreachable = read.events(ManagerUnreachable)
-    processes += scaled_to_zero(read.events(Setting), shown.programs, config, listing)
-    if search := shown.empty_search:
-        processes += gone_with_manager(unreachable, search, shown.programs, config, listing)
-        processes += stopped_services(read.events(ServiceSeen), search, shown.programs)
-    confirm_exits(shown.programs, config, listing, [clock.line for clock in read.events(Clock) if clock.line.at])
-    for process in processes:
-        process.host = host
-
-    named = [death for process in processes for death in process.deaths]
-    deaths = [*named, *_nameless_deaths(read.events(Exited), named)]
-    programs = group(processes, config, writers, shows_work)
-    history = History(events, jobs, config, listing, programs, deaths=deaths, clocks_agree=clocks_agree, host=host)
-    history.orphans = find_orphans(listing, history.queue_programs, {error.manager for error in unreachable})
-    mark_orphaned(history.managed_programs, history.orphans, config)
-    wrapped = {command.program for command in config.commands if command.hides_exit_code}
-    for death in named:
-        is_wrapped = bool(wrapped & {death.program, None}) and history.role(death.program) is Role.QUEUE
-        death.code_is_hidden = is_wrapped and death.exit.status == 0 and not death.asked
-    return history
-
-
-def _is_from_elsewhere(line: Line) -> bool:
-    """Whether the prefix names a container or dyno that is no worker."""
-    return bool(line.origin) and is_other(line.origin.partition(".")[0])
-
-
-def _nameless_deaths(exits: list[Exited], named: list[Death]) -> list[Death]:
-    """A shell's `Killed`, its `$?` and the process manager's line are all one death."""
-    logged = Timeline(named, lambda death: death.when)
-    deaths: list[Death] = []
-    for end in exits:
-        if end.process or _is_from_elsewhere(end.line):
-            continue
-        span = (end.when - _ECHO_SECONDS, end.when + _ECHO_SECONDS) if end.line.at else (end.when, inf)
-        if any(end.is_like(death.exit) for death in logged.between(*span)[:MOST_TRIED]):
-            continue
-        if deaths and end.status and end.is_like(deaths[-1].exit) and _is_just_below(end.line, deaths[-1].line):
-            deaths.pop()
-        deaths.append(Death(end))
-    return deaths
-
-
-def _is_just_below(line: Line, above: Line) -> bool:
-    return line.source is above.source and line.number - above.number <= _ECHO_LINES
+    def is_recent(self, line: Line) -> bool:
+        """Whether the line is from the last minutes of the evidence. In doubt, it is."""
+        at = line.at or self.jobs.next_finish(line)
+        if at is None or self.ends_at is None:
+            return True
+        if (line.app_clock or not line.at) and not self.clocks_agree:
+            last_row = self.jobs.span[1] if self.jobs.span else NO_TIME
+            return max(last_row, self.ends_at - _WIDEST_ZONE_GAP) - at <= RECENT
+        return self.ends_at - at <= RECENT

@@ -1,14 +1,15 @@
 """Workers that still run, though their process manager no longer owns them."""
 
 from bot.classifier.events.manager import Manager
-from bot.classifier.events.processes import ListedProcess, State
-from bot.classifier.history.config import Config
+from bot.classifier.events.processes import ListedProcess, ManagerUnreachable, State
 from bot.classifier.history.listing import INIT_PID, Listing
-from bot.classifier.history.programs import Program
+from bot.classifier.history.merged import History
 from bot.classifier.managers import MANAGERS
 
 
-def find_orphans(listing: Listing, queue_programs: list[Program], unreachable: set[Manager]) -> list[ListedProcess]:
+def find_orphans(history: History) -> list[ListedProcess]:
+    listing, queue_programs = history.listing, history.queue_programs
+    unreachable = {error.manager for error in history.events(ManagerUnreachable)}
     managers = {*listing.managers, *unreachable, *(program.manager for program in queue_programs)}
     parents = [manager for manager in managers if manager.daemon]
     # Under the system's own manager, workers have parent 1 by design.
@@ -38,8 +39,9 @@ def _is_adrift(row: ListedProcess, listing: Listing, known: set[int | None], all
     return not is_owned and not ends_soon and (all_gone or any(above.parent == INIT_PID for above in ancestry))
 
 
-def mark_orphaned(programs: list[Program], orphans: list[ListedProcess], config: Config) -> None:
+def mark_orphaned(history: History) -> None:
     """Marks each program whose only workers are orphans. Among several programs, the command tells whose they are."""
+    programs, orphans, config = history.managed_programs, history.orphans, history.config
     orphaned = {row.command.arguments for row in orphans if row.command}
     for program in programs if orphans else ():
         if program.only_lists or any(one.status and one.state is State.RUNNING for one in program.processes):

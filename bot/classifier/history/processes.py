@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product, takewhile
 
+from bot.classifier.events.event import by_arrival
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
     BackingOff,
@@ -197,7 +198,7 @@ def _in_order(log: list[ProcessEvent]) -> list[ProcessEvent]:
 
 
 def _apply_status(process: Process) -> None:
-    process.statuses.sort(key=lambda status: status.line.arrival)
+    process.statuses.sort(key=by_arrival)
     if not process.statuses or _is_stale(status := process.statuses[-1], process):
         return
     process.shown_by = status

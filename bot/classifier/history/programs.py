@@ -8,6 +8,7 @@ from bot.classifier.events.configuration import Command
 from bot.classifier.events.manager import Manager
 from bot.classifier.history.config import Config
 from bot.classifier.history.processes import Process
+from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
 
 _QUEUE_WORDS = regex(r"queue|worker|horizon|job", re.I)
@@ -108,3 +109,8 @@ def _role(program: Program, commands: list[Command], named: str | None, writers:
         return Role.OTHER
     says_queue = any(map(_QUEUE_WORDS.search, [*names, *texts]))
     return Role.QUEUE if says_queue and not _OTHER_WORKERS.search(program.name) else Role.UNCLEAR
+
+
+def is_from_elsewhere(line: Line) -> bool:
+    """Whether the prefix names a container or dyno that is no worker, such as the database's."""
+    return bool(line.origin) and is_other(line.origin.partition(".")[0])

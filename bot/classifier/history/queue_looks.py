@@ -6,11 +6,12 @@ from typing import NamedTuple
 from bot.classifier.events.event import Event
 from bot.classifier.events.places import Place
 from bot.classifier.events.queues import Clock, EveryQueueCounted, LookFailed, Paused, QueueCount
-from bot.classifier.history.collector_runs import CollectorRuns, may_be_one
+from bot.classifier.history.collector_runs import may_be_one
+from bot.classifier.history.headings import Headings
+from bot.classifier.history.hosts import places_in
 from bot.classifier.history.look_times import LookTimes
-from bot.classifier.history.merged import History
+from bot.classifier.history.merged import RECENT, History
 from bot.classifier.history.queue_routes import HOLDS_NO_JOBS, Routes, plain_name
-from bot.classifier.history.recency import RECENT
 from bot.classifier.text.line import Line
 
 _DRIFT = 0.2
@@ -167,12 +168,12 @@ class Looks:
     def __init__(self, history: History) -> None:
         self.routes = Routes(history)
         self.times = LookTimes(history.events(Clock))
-        self.runs = CollectorRuns(history, self.times)
         self._sites: list[Site] = []
+        places = Headings(places_in(history.all_events))
         kinds = (EveryQueueCounted, QueueCount, LookFailed, Paused)
         for event in self.times.in_order(event for kind in kinds for event in history.events(kind)):
             if not self._pause_has_ended(history, event):
-                self._site_at(history.places_of_looks.above(event.line)).add(event)
+                self._site_at(places.above(event.line)).add(event)
         self.whole_stores = {name: one for site in self._sites for name, one in site.whole_stores.items()}
         self.failures = {name: one for site in self._sites for name, one in site.failures.items()}
         self.maintenance = {self._where(site): site.maintenance for site in self._sites if site.maintenance}
@@ -192,7 +193,7 @@ class Looks:
     def on_the_server(self, epoch: float, line: Line) -> float | None:
         """A Unix time on the clock of the server's logs, by the `date` that was run beside the line."""
         for clock in self.times.all:
-            if clock.epoch and not clock.of_app and self.runs.are_one(clock.line, line):
+            if clock.epoch and not clock.of_app and clock.line.run == line.run:
                 return clock.wall + epoch - clock.epoch
         return None
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from bot.classifier.answer import ConfigWarning, Pool, Status
 from bot.classifier.events.queues import QueueCleared
 from bot.classifier.history.config import same_job
+from bot.classifier.history.merged import RECENT
 from bot.classifier.history.programs import Role
-from bot.classifier.history.recency import RECENT, is_recent
 from bot.classifier.report.pool import PoolState
 from bot.classifier.report.queues import QueueReport, what_waits
 from bot.classifier.report.unread import unread_lines
@@ -125,7 +125,7 @@ def _is_open(evidence: Evidence, cause: Cause) -> bool:
     if not cause.lines or (not cause.deaths and any(not run.end for run in cause.runs)):
         return True
     uptimes = [death.process.uptime or 0 for death in cause.deaths if death.process]
-    return min(uptimes, default=0) <= RECENT and is_recent(evidence, max(cause.lines, key=lambda line: line.when))
+    return min(uptimes, default=0) <= RECENT and evidence.is_recent(max(cause.lines, key=lambda line: line.when))
 
 
 def _came_after(look: Line, cause: Cause, queues: QueueReport) -> bool:

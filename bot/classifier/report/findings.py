@@ -16,8 +16,6 @@ from bot.classifier.report.pool import PoolState
 from bot.classifier.report.unread import without_reassurance
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.judged import Judged
-from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import ANYONE, Line, told_at
 from bot.classifier.text.stamps import DAY, NO_TIME, iso
@@ -150,7 +148,7 @@ def _untold_error(cause: Cause) -> Error | None:
         return None
     if history.role(cause.program) is Role.OTHER or any(death.asked or death.exit.signal for death in cause.deaths):
         return None
-    error = unanswered_error(history, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)
+    error = history.unanswered_error(Fault.POLL, Fault.BACKEND)
     is_told = any(other.line in cause.lines for other in history.events(Error))
     return None if not error or is_told or error.detail in cause.summary else error
 
@@ -184,7 +182,7 @@ def _in_proportion(summary: str, history: History, cause: Cause, count: int) -> 
     jobs, is_dated = history.jobs, cause.when != NO_TIME
     day = _day(cause.when) if is_dated and (history.ends_at or 0) - cause.when >= DAY else ""
     is_partial = any(line.source.repeats_left_out for line in cause.lines)
-    causes = history.causes if isinstance(history, Judged) else []
+    causes = history.causes if isinstance(history, Workload) else []
     failed = sum(one.verdict.severity is Severity.JOB_ERROR and _is_distinct(one) for one in causes)
     told = []
     if cause.verdict.severity is Severity.JOB_ERROR and failed > 1 and not is_partial:

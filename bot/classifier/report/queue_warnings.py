@@ -17,7 +17,7 @@ _NO_QUEUE = {"sync": "run inside the web request", "null": "are dropped"}
 def _bypassed(evidence: Evidence) -> Iterator[str]:
     routes = evidence.looks.routes
     # Each server has its own settings. A pasted .env counts only where no running application says otherwise.
-    settings = evidence.looks.runs.current(evidence.events(Setting))
+    settings = evidence.events(Setting)
     reported = [one for one in settings if one.name == "default_connection"]
     for setting in reported or [one for one in settings if (one.name, one.scope) == ("env", "QUEUE_CONNECTION")][-1:]:
         effect = _NO_QUEUE.get(routes.driver(setting.value) or "")
@@ -28,10 +28,9 @@ def _bypassed(evidence: Evidence) -> Iterator[str]:
 
 
 def _stale_config(evidence: Evidence) -> Iterator[str]:
-    looks = evidence.looks
-    settings = looks.runs.current(evidence.events(Setting))
+    settings = evidence.events(Setting)
     for in_force in (one for one in settings if one.name == "default_connection"):
-        beside = {(one.name, one.scope): one.value for one in settings if looks.runs.are_one(one.line, in_force.line)}
+        beside = {(one.name, one.scope): one.value for one in settings if one.line.run == in_force.line.run}
         in_file = beside.get(("env", "QUEUE_CONNECTION"), in_force.value)
         if in_file != in_force.value and beside.get(("config_cached", None)) != "no":
             yield f".env says QUEUE_CONNECTION={in_file}, but the cached configuration sends jobs to {in_force.value}."
@@ -48,7 +47,7 @@ def _abandoned(evidence: Evidence) -> Iterator[str]:
 
 
 def _no_scheduler(evidence: Evidence) -> Iterator[str]:
-    for event in evidence.looks.runs.current(evidence.events(NoScheduler)):
+    for event in evidence.events(NoScheduler):
         if not any(one.is_in_use for one in flows(evidence)):
             tasks = "a scheduled task" if event.tasks == 1 else f"{event.tasks} scheduled tasks"
             yield f"The app has {tasks}, and nothing on this server runs schedule:run. Scheduled jobs may not be sent."

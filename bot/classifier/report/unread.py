@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bot.classifier.answer import Confidence
-from bot.classifier.events.remarks import FailedJobsCounted, Looks, Remark, Sign, Unread
-from bot.classifier.history.programs import is_other
+from bot.classifier.events.remarks import FailedJobsCounted, Remark, Resembles, Sign, Unread
+from bot.classifier.history.programs import is_from_elsewhere
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import Line, shorten
@@ -33,7 +33,7 @@ def without_reassurance(nothing_found: Cause, evidence: Evidence) -> Cause:
     unread = _unread(evidence)
     if unread and (is_healthy or not nothing_found.lines):
         # A row that is merely garbled leaves the verdict. It already keeps the pool from `up`.
-        verdict = Verdict.INSUFFICIENT_LOG if unread[0].looks_like is not Looks.GARBLED else nothing_found.verdict
+        verdict = Verdict.INSUFFICIENT_LOG if unread[0].resembles is not Resembles.GARBLED else nothing_found.verdict
         return Cause(verdict, Confidence.UNKNOWN, _quoting(unread[0], evidence), [unread[0].line], kind=_UNREAD)
     if is_healthy and _many_failed(evidence):
         return replace(nothing_found, summary="Nothing here shows a worker dying.")
@@ -56,7 +56,7 @@ def _quoting(unread: Unread, evidence: Evidence) -> str:
     quote = shorten(" ".join(unread.line.text.split()), _LONGEST_QUOTE)
     if _SPOT in quote:
         return "Part of this picture could not be read."
-    if unread.looks_like is Looks.STATUS and not evidence.programs:
+    if unread.resembles is Resembles.STATUS and not evidence.programs:
         return f'I don\'t know this page, but it shows "{quote}".'
     return f'I don\'t recognise this line: "{quote}".'
 
@@ -67,18 +67,14 @@ def _many_failed(evidence: Evidence) -> FailedJobsCounted | None:
 
 
 def _unread(evidence: Evidence) -> list[Unread]:
-    lines = [
-        one for one in evidence.events(Unread) if not (_is_outlived(one.line, evidence) or _is_a_neighbours(one.line))
+    ours = (one for one in evidence.events(Unread) if one.line.pid or not is_from_elsewhere(one.line))
+    lines = [one for one in ours if not _is_outlived(one.line, evidence)]
+    lines += [
+        Unread(one.line, Resembles.GARBLED) for one in evidence.remarks(Sign.ILLEGIBLE) if _matters(one, evidence)
     ]
-    lines += [Unread(one.line, Looks.GARBLED) for one in evidence.remarks(Sign.ILLEGIBLE) if _matters(one, evidence)]
     # Of lines of one look, the first is the likeliest cause.
-    lines.sort(key=lambda one: (one.looks_like.value, not _GRAVE.search(one.line.text), one.line.arrival))
+    lines.sort(key=lambda one: (one.resembles.value, not _GRAVE.search(one.line.text), one.line.arrival))
     return list({one.line.arrival: one for one in lines}.values())
-
-
-def _is_a_neighbours(line: Line) -> bool:
-    """Whether its prefix names a container that is no worker, such as the database's."""
-    return bool(line.origin) and not line.pid and is_other(line.origin)
 
 
 def _is_outlived(line: Line, evidence: Evidence) -> bool:

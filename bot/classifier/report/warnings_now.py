@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from bot.classifier.events.event import by_arrival
 from bot.classifier.events.processes import CurrentRelease, NotStartedAtBoot, WorkingFolder
 from bot.classifier.events.queues import Danger, DiskUse, Hazard, LogFile
 from bot.classifier.history.programs import Role, is_other
-from bot.classifier.history.recency import is_recent
 from bot.classifier.report.scope import shown
 from bot.classifier.rules.cause import aside
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.judged import Judged
+from bot.classifier.rules.workload import Workload
 
 
 class About(NamedTuple):
@@ -38,19 +38,19 @@ WORK_AT_RISK = {
 """The warnings that withhold the all-clear, and lead the summary."""
 
 
-def hazards(history: Judged, danger: Danger) -> list[Hazard]:
+def hazards(history: Workload, danger: Danger) -> list[Hazard]:
     """The latest first, without old errors that jobs have finished after."""
     found = [one for one in (*history.events(Hazard), *_old_folders(history)) if one.danger is danger]
     standing = [
         hazard
-        for hazard in history.looks.runs.current(found)
-        if hazard.is_state or is_recent(history, hazard.line) or not history.jobs.finished_after(hazard.line)
+        for hazard in found
+        if hazard.is_state or history.is_recent(hazard.line) or not history.jobs.finished_after(hazard.line)
     ]
     return sorted(standing, key=lambda hazard: (hazard.when, hazard.line.arrival), reverse=True)
 
 
-def _old_folders(history: Judged) -> Iterator[Hazard]:
-    links = sorted(history.events(CurrentRelease), key=lambda link: link.line.arrival)
+def _old_folders(history: Workload) -> Iterator[Hazard]:
+    links = sorted(history.events(CurrentRelease), key=by_arrival)
     for folder in history.events(WorkingFolder):
         is_replaced = history.listing.workers and not history.listing.holds(folder.pid)
         if not is_replaced and (folder.is_deleted or (links and _is_another_release(folder.path, links[-1].path))):
@@ -64,7 +64,7 @@ def _is_another_release(folder: str, current: str) -> bool:
     return bool(releases and is_beside) and rest.partition("/")[0] != release
 
 
-def disk_full(history: Judged) -> Iterator[str]:
+def disk_full(history: Workload) -> Iterator[str]:
     rows = history.looks.times.in_order(history.events(DiskUse))
     for row in {(row.mount, row.of_inodes): row for row in rows}.values():
         if row.is_full:
@@ -76,7 +76,7 @@ def disk_full(history: Judged) -> Iterator[str]:
             yield f"A write failed{aside(hazard.subject)} because the disk is full or has no inodes left."
 
 
-def log_not_writable(history: Judged) -> Iterator[str]:
+def log_not_writable(history: Workload) -> Iterator[str]:
     listed = [row.user for row in history.listing.workers if row.user]
     configured = [one.value for one in history.config.settings("user") if history.role(one.scope) is Role.QUEUE]
     users = sorted(set(listed or configured))
@@ -89,10 +89,10 @@ def log_not_writable(history: Judged) -> Iterator[str]:
         yield f"The log{aside(hazard.subject)} cannot be written. {why}."
 
 
-def _logs_in_use(history: Judged) -> list[LogFile]:
+def _logs_in_use(history: Workload) -> list[LogFile]:
     """Of the latest listing, the newest daily log, or else the single one."""
     channels = [one.value for one in history.config.settings("env") if one.scope == "LOG_CHANNEL"]
-    files = sorted(history.events(LogFile), key=lambda file: file.line.arrival)
+    files = sorted(history.events(LogFile), key=by_arrival)
     if not files or set(channels) & {"stderr", "syslog", "errorlog", "null"}:
         return []
     latest = {file.name: file for file in files if file.line.source is files[-1].line.source}
@@ -107,7 +107,7 @@ def _is_someone_else(user: str, owner: str) -> bool:
     return user not in ("root", "0") and is_comparable and not owner.startswith(user.rstrip("+"))
 
 
-def old_code(history: Judged) -> Iterator[str]:
+def old_code(history: Workload) -> Iterator[str]:
     starts = [process.start.when if process.start else None for process in history.queue_processes]
     for hazard in hazards(history, Danger.WORKER_RUNS_OLD_CODE):
         all_restarted = starts and hazard.line.at and all(start and start >= hazard.when for start in starts)
@@ -116,7 +116,7 @@ def old_code(history: Judged) -> Iterator[str]:
             yield f"A worker still runs old code ({sign}). It was not restarted after a deploy."
 
 
-def orphans(history: Judged) -> Iterator[str]:
+def orphans(history: Workload) -> Iterator[str]:
     for row in reversed(history.orphans):
         yield (
             f"A worker (pid {row.pid}) runs without its process manager. "
@@ -125,13 +125,13 @@ def orphans(history: Judged) -> Iterator[str]:
 
 
 def not_started_at_boot(evidence: Evidence) -> Messages:
-    for event in reversed(evidence.looks.runs.current(evidence.events(NotStartedAtBoot))):
+    for event in reversed(evidence.events(NotStartedAtBoot)):
         if _is_a_worker(evidence, event.program):
             who = event.program or "The worker"
             yield About(event.program, f"{who} is disabled or has autostart off, so it will not start after a reboot.")
 
 
-def _is_a_worker(history: Judged, name: str | None) -> bool:
+def _is_a_worker(history: Workload, name: str | None) -> bool:
     if any(program.name == name for program in history.programs):
         return history.role(name) is Role.QUEUE
     if any(command.program == name for command in history.config.commands):

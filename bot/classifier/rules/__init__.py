@@ -6,10 +6,9 @@ evidence, since workloads share their queues.
 """
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any
 
 from bot.classifier.answer import Status
-from bot.classifier.history.recency import is_recent
 from bot.classifier.rules import (
     backend,
     exits,
@@ -30,11 +29,8 @@ from bot.classifier.rules import (
 )
 from bot.classifier.rules.cause import Cause
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.judged import Judged
 from bot.classifier.rules.workload import Workload
 from bot.classifier.verdicts import Severity
-
-J = TypeVar("J", bound=Judged)
 
 RULES: list[Callable[[Workload], Iterable[Cause]]] = [
     stops.stop_deadlines,
@@ -81,17 +77,18 @@ def find_causes(evidence: Evidence) -> None:
     _run(QUEUE_RULES, evidence)
 
 
-def _run(rules: list[Callable[[J], Iterable[Cause]]], history: J) -> None:
+def _run(rules: list[Callable[[Any], Iterable[Cause]]], history: Workload) -> None:
     for rule in rules:
         for cause in rule(history):
             cause.rule = f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
+            cause.workload = history
             history.add(cause)
 
 
 def _place(cause: Cause, workload: Workload) -> None:
     """Names the host and the program where a line shows them, and marks what the workload has got over."""
     owners = [line.owner for line in cause.lines]
-    cause.workload, cause.host = workload, next((owner.host for owner in owners if owner.host), "")
+    cause.host = next((owner.host for owner in owners if owner.host), "")
     if workload.owner.program and workload.owner.program in (owner.program for owner in owners):
         cause.program = cause.program or workload.owner.program
     if cause.status is Status.UNPROVED and cause.lines and _has_passed(cause, workload):
@@ -104,4 +101,4 @@ def _has_passed(cause: Cause, workload: Workload) -> bool:
     may_still_run = not cause.deaths and any(not run.end for run in cause.runs)
     if cause.verdict.severity is Severity.OUTAGE or may_still_run or not workload.has_worked_since(last):
         return False
-    return cause.verdict.severity in (Severity.JOB_ERROR, Severity.PLANNED) or not is_recent(workload, last)
+    return cause.verdict.severity in (Severity.JOB_ERROR, Severity.PLANNED) or not workload.is_recent(last)

@@ -46,7 +46,7 @@ class Cause:
     aftermath: "Cause | None" = None
     """The latest cause that follows from it."""
     workload: History | None = None
-    """None for the queues, which all workloads share."""
+    """The whole evidence, for a cause in the queues."""
     host: str = ""
     """As in "on web1", if it is known to be about one of several hosts."""
 

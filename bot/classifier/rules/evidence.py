@@ -15,19 +15,18 @@ from bot.classifier.history.programs import across_hosts
 from bot.classifier.history.repeats import without_copies
 from bot.classifier.history.sources import read_all, unrecognised_replies
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.judged import Judged
 from bot.classifier.rules.splitting import replica_of, split, troubled_replicas
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity
 
 
-class Evidence(Judged):
+class Evidence(Workload):
     def __init__(self, sources: Mapping[str, str], given: Given) -> None:
         readings = read_all(sources)
         self.unrecognised_replies = unrecognised_replies(list(sources.values()), readings)
         attribution = Attribution(without_copies(readings), given)
-        self.hosts = attribution.hosts
+        self.hosts, self.collector_gaps = attribution.hosts, attribution.collector_gaps
         histories = attribution.histories()
         self.workloads = [workload for history in histories for workload in split(history)]
         troubled = [(one, name, line) for one in self.workloads for name, line in troubled_replicas(one).items()]
@@ -41,7 +40,7 @@ class Evidence(Judged):
             Config(attribution.events, given) if len(histories) > 1 else histories[0].config,
             Listing.together([history.listing for history in histories]),
             across_hosts([program for history in histories for program in history.programs]),
-            deaths=list({id(death.exit): death for history in histories for death in history.deaths}.values()),
+            all_deaths=list({id(death.exit): death for history in histories for death in history.deaths}.values()),
             orphans=[row for history in histories for row in history.orphans],
             clocks_agree=all(history.clocks_agree for history in histories),
         )
@@ -71,10 +70,6 @@ class Evidence(Judged):
             for process in workload.processes:
                 found.setdefault(process, []).append(workload)
         return found
-
-    @property
-    def collector_gaps(self) -> list[str]:
-        return self.looks.runs.gaps
 
     @cached_property
     def last_telling_source(self) -> int:

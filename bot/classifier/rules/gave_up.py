@@ -104,13 +104,11 @@ def _why(workload: Workload, deaths: list[Death], spawn: SpawnFailed | None) -> 
     if last and (error := workload.fatal_error_before(last)):
         return "error", f"it kept failing right after its start{aside(words_of(error))}", [error.line, *lines]
     why = "it kept exiting right after its start"
-    if not last and (error := workload.last_error(Fault.FATAL_ERROR, Fault.CONSOLE_ERROR, Fault.POLL, Fault.BACKEND)):
+    if last:
+        return "clean_exits" if last.exit.status == 0 else "", f"{why}{aside(last.exit.words)}", lines
+    if error := workload.last_error(Fault.POLL, Fault.BACKEND):
         return "error", f"{why}, and the last error shown is: {error.detail}", [error.line]
-    return (
-        "clean_exits" if last and last.exit.status == 0 else "",
-        f"{why}{aside(last.exit.words if last else None)}",
-        lines,
-    )
+    return "", why, []
 
 
 def die_at_boot(workload: Workload, deaths: list[Death]) -> bool:

@@ -3,26 +3,18 @@
 from collections.abc import Iterator
 
 from bot.classifier.answer import Confidence, Status
-from bot.classifier.events.application import Error, Fault
+from bot.classifier.events.application import Error
 from bot.classifier.history.hosts import MOST_HOSTS
-from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Role
-from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Severity, Verdict
 
 
-def unanswered_error(history: History, *faults: Fault) -> Error | None:
-    """The latest error of these kinds, if it is recent and no job has finished since."""
-    last = history.last_error(*faults)
-    return last if last and is_recent(history, last.line) and not history.jobs.finished_after(last.line) else None
-
-
 def loose_errors(evidence: Evidence) -> Iterator[Cause]:
     judged = (*evidence.workloads, *evidence.replicas)
-    errors = (unanswered_error(one, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR) for one in judged)
+    errors = (one.unanswered_error() for one in judged)
     error, failed_boot = next(filter(None, errors), None), evidence.looks.failures.get(None)
     if not error and not failed_boot:
         return
@@ -49,5 +41,5 @@ def _speaks_for_the_error(cause: Cause, told: set[Line], evidence: Evidence) -> 
     """An outage quotes the latest error itself, and one error often leaves several lines."""
     if evidence.role(cause.program) is Role.OTHER or cause.is_over or cause.verdict.severity > Severity.INTERRUPTION:
         return False
-    quotes_one = any(line in told and is_recent(evidence, line) for line in cause.lines)
+    quotes_one = any(line in told and evidence.is_recent(line) for line in cause.lines)
     return quotes_one or cause.verdict.severity is Severity.OUTAGE

@@ -10,10 +10,8 @@ from bot.classifier.events.watch import Traffic, Turnover
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import LOOP_LENGTH
-from bot.classifier.history.recency import is_recent
 from bot.classifier.rules.cause import Cause, aside
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.queue_flow import LONG_WAIT, MANY_ATTEMPTS, flows, ongoing, time_of
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
@@ -78,7 +76,7 @@ def failing_job(history: History) -> str | None:
     """A job whose last ten attempts all failed, which the finishes of other jobs can hide."""
     starts: dict[str, list[float]] = defaultdict(list)
     for run in history.jobs.failed:
-        if run.start and run.start.at and is_recent(history, run.lines[-1]):
+        if run.start and run.start.at and history.is_recent(run.lines[-1]):
             starts[run.job].append(run.start.when)
     for job, failed in starts.items():
         since = sorted(failed)[-MANY_ATTEMPTS:][0]
@@ -131,8 +129,8 @@ def short_lived_workers(evidence: Evidence) -> Iterator[Cause]:
     commands = evidence.config.workers()
     if any(one.ends_soon or one.kind == "queue:listen" for one in commands):
         return
-    for turnover in evidence.looks.runs.current(turnovers)[-1:]:
-        error = unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR)
+    for turnover in turnovers[-1:]:
+        error = evidence.unanswered_error()
         summary = f"{turnover.short_lived} workers died just after their start in {turnover.seconds} s"
         # Each worker that dies inside a job leaves it reserved.
         lost = [held.job for one in flows(evidence) for held in one.held]

@@ -12,12 +12,11 @@ from bot.classifier.events.event import Event
 from bot.classifier.events.queues import Clock, QueueCount
 from bot.classifier.events.watch import FailuresListed, HeldJob, Traffic
 from bot.classifier.history.config import LATEST_ALARM, option
-from bot.classifier.history.merged import History
+from bot.classifier.history.merged import RECENT, History
 from bot.classifier.history.queue_looks import Looks, Queue
 from bot.classifier.history.queue_routes import DEFAULT_SLEEP, Route, plain_name
-from bot.classifier.history.recency import RECENT
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.judged import Judged
+from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY
 
@@ -58,7 +57,7 @@ class Flow(StrEnum):
         return self in (Flow.ABANDONED, Flow.MOVING, Flow.EMPTY)
 
 
-def flows(history: Judged) -> list["QueueFlow"]:
+def flows(history: Workload) -> list["QueueFlow"]:
     """One for each queue that was looked at, or is paused."""
     looks = history.looks
     return [QueueFlow(history, looks, one) for one in looks.queues if one.looks or one.paused or one.is_unread]
@@ -66,7 +65,7 @@ def flows(history: Judged) -> list["QueueFlow"]:
 
 @dataclass
 class QueueFlow:
-    history: Judged
+    history: Workload
     looks: Looks
     queue: Queue
 
@@ -115,7 +114,7 @@ class QueueFlow:
 
     def of_this_run(self, events: list[Seen]) -> list[Seen]:
         """Those from the run that gave the latest count."""
-        return [one for one in events if self.queue.looks and self.looks.runs.are_one(one.line, self.now.line)]
+        return [one for one in events if self.queue.looks and one.line.run == self.now.line.run]
 
     @cached_property
     def traffic(self) -> Traffic | None:
@@ -129,7 +128,7 @@ class QueueFlow:
         """The job's own timeout, or else the longest of the workers that may hold it. 0 turns the alarm off."""
         if held and held.timeout is not None:
             return held.timeout
-        beside = [route for route in self.routes if held and self.looks.runs.are_one(route.line, held.line)]
+        beside = [route for route in self.routes if held and route.line.run == held.line.run]
         limits = [route.timeout for route in beside or self.routes if route.timeout is not None]
         limits = limits or [value.seconds or 0 for value in self.history.config.worker_timeouts()]
         return max(limits) if limits and all(limits) else None
@@ -311,7 +310,7 @@ class QueueFlow:
         return (is_many and self._waited_twice) if self._age is None else self._age >= max(_SAME_MOMENT, self.pickup)
 
 
-def seconds_since_a_finish(history: Judged, look: Line) -> float | None:
+def seconds_since_a_finish(history: Workload, look: Line) -> float | None:
     """From the workers' last DONE row to a count, or else to the end of the evidence."""
     last, clock = history.jobs.last_done, history.looks.times.above(look)
     if not last or last.at is None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from bot.classifier.answer import Confidence
-from bot.classifier.events.application import Fault
 from bot.classifier.events.queues import LongWait
 from bot.classifier.events.watch import Barrier, Blocked
 from bot.classifier.history.config import has_flag
@@ -13,7 +12,6 @@ from bot.classifier.history.queue_routes import plain_name
 from bot.classifier.rules import queue_failures, queue_held
 from bot.classifier.rules.cause import NO_WORK, Cause, aside
 from bot.classifier.rules.evidence import Evidence
-from bot.classifier.rules.loose_errors import unanswered_error
 from bot.classifier.rules.queue_flow import LONG_WAIT, Flow, QueueFlow, flows, ongoing
 from bot.classifier.text.line import Line
 from bot.classifier.verdicts import Verdict
@@ -98,16 +96,14 @@ def _not_consumed(evidence: Evidence, one: QueueFlow) -> Cause:
         kind, summary = "unserved", f"{jobs_wait(one)}, and Horizon has no process on it."
     else:
         kind, summary = "", f"{jobs_wait(one)}, and no worker takes any."
-        if error := unanswered_error(evidence, Fault.FATAL_ERROR, Fault.CONSOLE_ERROR):
+        if error := evidence.unanswered_error():
             summary, lines = f"{summary} The last error: {error.detail.rstrip('.')}.", [*lines, error.line]
     return _outage(Verdict.QUEUE_NOT_CONSUMED, confidence, summary, lines, kind=kind)
 
 
 def _blocked(evidence: Evidence, one: QueueFlow) -> Blocked | None:
-    found = [
-        it for it in one.looks.runs.current(evidence.events(Blocked)) if it.connection in (None, one.queue.connection)
-    ]
-    return min(found, key=lambda it: list(Barrier).index(it.barrier), default=None)
+    found = (blocked for blocked in evidence.events(Blocked) if blocked.connection in (None, one.queue.connection))
+    return min(found, key=lambda blocked: list(Barrier).index(blocked.barrier), default=None)
 
 
 def _unclear(one: QueueFlow) -> Cause:

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
-from bot.classifier.events.application import Error, Step
+from bot.classifier.events.application import Error, JobEvent, Step, WorkerStopped
+from bot.classifier.events.configuration import Command
+from bot.classifier.events.event import Event
+from bot.classifier.events.processes import Exited, ProcessEvent
 from bot.classifier.history.merged import History
-from bot.classifier.history.programs import Role
+from bot.classifier.history.programs import Program, Role
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line, Owner
 
@@ -35,7 +38,7 @@ def split(host: History) -> list[Workload]:
     for name, programs in own.items():
         others = every_name - {name, *(one.name for one in programs)}
         owner = Owner(host.host.where if host.host else "", name if others else "")
-        workloads.append(Workload(host, owner, [*programs, *bystanders], others))
+        workloads.append(_part_of(host, owner, [*programs, *bystanders], others))
     return workloads
 
 
@@ -71,8 +74,30 @@ def replica_of(workload: Workload, name: str) -> Workload:
         replace(one, processes=[process for process in one.processes if process.name.name == name])
         for one in workload.programs
     )
-    return Workload(workload, workload.owner._replace(replica=name), [one for one in programs if one.processes], set())
+    return _part_of(workload, workload.owner._replace(replica=name), [one for one in programs if one.processes], set())
 
 
 def _has_prefix(host: History, logs: list[str]) -> bool:
     return any(run.lines[0].origin and run.lines[0].owner.program in logs for run in host.jobs.runs)
+
+
+def _part_of(host: History, owner: Owner, programs: list[Program], others: set[str]) -> Workload:
+    """`others` are the programs and logs on the host that are judged apart from it."""
+    processes = {process.name for program in programs for process in program.processes}
+
+    def may_own(shown: Owner) -> bool:
+        return shown.program not in others and (not owner.replica or shown.replica in ("", owner.replica))
+
+    def is_own(event: Event) -> bool:
+        if isinstance(event, ProcessEvent) and event.process:
+            return event.process in processes
+        if isinstance(event, Command):
+            return event.program not in others
+        return not isinstance(event, JobEvent | WorkerStopped | Exited) or may_own(event.line.owner)
+
+    events = list(filter(is_own, host.all_events)) if others or owner.replica else host.all_events
+    jobs, config = host.jobs.only(may_own), host.config.without(others)
+    deaths = [death for death in host.deaths if is_own(death.exit)]
+    return Workload(
+        events, jobs, config, host.listing, programs, deaths, host.orphans, host.clocks_agree, host.host, owner
+    )

@@ -4,24 +4,23 @@ Worker output names no process, so most of these links go by time.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
-from bot.classifier.events.application import Error, Fault, JobEvent, WorkerStopped
-from bot.classifier.events.configuration import Command
-from bot.classifier.events.event import Event
-from bot.classifier.events.processes import Exited, ProcessEvent, State
+from bot.classifier.events.application import Error, Fault
+from bot.classifier.events.processes import Exited, State
 from bot.classifier.events.watch import Traffic
 from bot.classifier.history.config import same_job
 from bot.classifier.history.job_log import Run
 from bot.classifier.history.jobs import ended_at, started_at
 from bot.classifier.history.merged import History
-from bot.classifier.history.processes import NOTICE_SECONDS, Death
-from bot.classifier.history.programs import Program, Role
+from bot.classifier.history.processes import NOTICE_SECONDS, Death, Process
+from bot.classifier.history.programs import Role
+from bot.classifier.history.queue_looks import Looks
 from bot.classifier.history.timeline import MOST_TRIED, Timeline
 from bot.classifier.rules.cause import Cause
-from bot.classifier.rules.judged import Judged
-from bot.classifier.text.line import Line, Owner
+from bot.classifier.text.line import ANYONE, Line, Owner
 from bot.classifier.text.stamps import DAY, NO_TIME
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
 
@@ -36,46 +35,47 @@ _ROW_TO_ENTRY = 2
 """The seconds from a FAIL row to a log's entry about the same failure."""
 
 
-class Workload(Judged):
+@dataclass(eq=False)
+class Workload(History):
     """What each rule gets. It holds no job, error or process that is known to be another's."""
 
-    def __init__(self, host: History, owner: Owner, programs: list[Program], others: set[str]) -> None:
-        """`others` are the programs and logs on the host that are judged apart from it."""
-        self.owner = owner
+    owner: Owner = ANYONE
 
-        def may_own(shown: Owner) -> bool:
-            return shown.program not in others and (not owner.replica or shown.replica in ("", owner.replica))
-
-        def is_own(event: Event) -> bool:
-            if isinstance(event, ProcessEvent) and event.process:
-                return event.process in own_processes
-            if isinstance(event, Command):
-                return event.program not in others
-            return not isinstance(event, JobEvent | WorkerStopped | Exited) or may_own(event.line.owner)
-
-        own_processes = {process.name for program in programs for process in program.processes}
-        super().__init__(
-            list(filter(is_own, host.all_events)) if others or owner.replica else host.all_events,
-            host.jobs.only(may_own),
-            host.config.without(others),
-            host.listing,
-            programs,
-            deaths=[death for death in host.deaths if is_own(death.exit)],
-            orphans=host.orphans,
-            clocks_agree=host.clocks_agree,
-            host=host.host,
-        )
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.causes: list[Cause] = []
+        """Rules read these, and only `find_causes` adds to them."""
+        self.explained: set[Run] = set()
+        self._verdicts: dict[int, Verdict] = {}
+        self._looping: set[Process | None] = set()
         # What no cause explains yet. The deaths are those of what may be a worker.
         of_workers = (death for death in self.deaths if self.role(death.program) is not Role.OTHER)
         self.free_deaths = Timeline(of_workers, lambda death: death.when)
         self.open_runs, self.failed_runs = Timeline(self.jobs.open, started_at), Timeline(self.jobs.failed, ended_at)
 
+    @cached_property
+    def looks(self) -> Looks:
+        return Looks(self)
+
     def add(self, cause: Cause) -> None:
-        super().add(cause)
+        if cause.follows:
+            cause.follows.aftermath = cause
+        else:
+            self.causes.append(cause)
+        self.explained.update(cause.runs)
+        self._looping.add(cause.looping)
         for death in cause.deaths:
+            self._verdicts.setdefault(id(death.exit), cause.verdict)
             self.free_deaths.discard(death)
         for run in cause.runs:
             (self.failed_runs if run.end else self.open_runs).discard(run)
+
+    def verdict_of(self, death: Death) -> Verdict | None:
+        """That of the first cause that explains it."""
+        return self._verdicts.get(id(death.exit))
+
+    def state_of(self, process: Process) -> State:
+        return State.LOOPING if process in self._looping else process.state
 
     @property
     def machine(self) -> str:

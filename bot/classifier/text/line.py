@@ -70,6 +70,8 @@ class Line:
     owner: Owner = ANYONE
     heading: int = 0
     """The number of the command that the line stands under."""
+    run_start: int = 0
+    """The number of the line that starts the collector's run which printed it."""
     read_by: str = ""
     """The pattern that read it, such as `supervisor.exited`."""
     trace: str = ""
@@ -110,6 +112,11 @@ class Line:
     def output(self) -> tuple[Source, int]:
         """What the lines that one command printed have in common."""
         return self.source, self.heading
+
+    @property
+    def run(self) -> tuple[Source, int]:
+        """What the lines of one run of the collector have in common."""
+        return self.source, self.run_start
 
     def following(self, limit: int) -> Iterator["Line"]:
         """The next lines that are not blank. Only a format may ask, while the line is being read."""

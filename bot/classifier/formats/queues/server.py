@@ -47,13 +47,14 @@ def disk(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+(?:[+-]\d{4}|\d{4}-\d\d-\d\d[ T][\d:]{8}(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2} [\w ]{6} [\d:]{8} UTC \d{4})$",
+    r"^ *+(?:[+-]\d{4}|\d{4}-\d\d-\d\d[ T][\d:]{8}(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2} [\w ]{6} [\d:]{8} [A-Z]+ \d{4})$",
     "\n20",
     "\n+0",
     "\n+1",
     "\n-0",
     "\n-1",
-    " UTC 20",
+    "C 20",
+    "T 20",
     samples={
         '$ date -u "+%F %T"\n2026-12-31 07:05:53': Clock,
         "2026-12-31 08:08:06 +0100": Clock,
@@ -68,4 +69,8 @@ def clock(line: Line, match: Match) -> Events:
     if wall is None or not (command or zone or is_utc):
         return
     offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone else 0
-    yield Clock(line, wall - from_unix(offset) if zone or is_utc else None, wall)
+    yield Clock(
+        line.stamped(wall) if command.endswith(("date", "date -u")) else line,
+        wall - from_unix(offset) if zone or is_utc else None,
+        wall,
+    )
