@@ -4,6 +4,8 @@ import re
 
 from bot.classifier.events.event import Event, event_class
 
+Arguments = tuple[str | None, str | None, tuple[tuple[str, str], ...]]
+
 
 @event_class
 class Command(Event):
@@ -23,9 +25,9 @@ class Command(Event):
         return self.is_scheduled or any(name in ("once", "stop-when-empty") for name, _ in self.options)
 
     @property
-    def arguments(self) -> tuple[str | None, tuple[tuple[str, str], ...]]:
+    def arguments(self) -> Arguments:
         """What tells one worker's command from another's, whatever the path and the shell around it."""
-        return self.connection, self.options
+        return self.kind, self.connection, self.options
 
     @property
     def is_looped(self) -> bool:

@@ -23,14 +23,12 @@ class Place(Event):
     """Pairs of a kind and a name, such as a namespace, a container or a database."""
     is_remote: bool = False
     """The tool shows the same from any machine."""
-    is_partial: bool = False
-    """The command lists only some of the processes."""
 
     is_shared = True
 
     def __bool__(self) -> bool:
         """An empty place only ends the one above it."""
-        return bool(self.host or self.alias or self.folder or self.targets or self.is_partial)
+        return bool(self.host or self.alias or self.folder or self.targets)
 
     @property
     def is_of_a_store(self) -> bool:
@@ -48,7 +46,7 @@ class Place(Event):
     def completed_by(self, other: "Place") -> "Place":
         targets = tuple(sorted((dict(other.targets) | dict(self.targets)).items()))
         names = self.host or other.host, self.alias or other.alias, self.folder or other.folder
-        return Place(self.line, *names, targets, is_partial=self.is_partial or other.is_partial)
+        return Place(self.line, *names, targets)
 
     def differs_from(self, other: "Place") -> bool:
         """Whether they are surely two places."""

@@ -134,9 +134,7 @@ class Status(ProcessEvent):
     reply: bool = False
     """The answer to a start or stop command, which holds only until the next command."""
     listed: bool = False
-    """A row of a listing in which processes change their names, so that a later listing replaces it."""
-    is_of_a_part: bool = False
-    """Its listing was asked for only some processes, and so replaces no other."""
+    """A row of a whole listing: a process of its program that the listing lacks is gone."""
     reason: str = ""
     """Why the workers are out, as a sentence without its full stop, where the state alone does not say it."""
     kind: str = ""

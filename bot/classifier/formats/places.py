@@ -9,8 +9,12 @@ from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.shell import BARE_PROMPT
 from bot.classifier.text.line import Line
 from bot.lazy_regex import regex
+from bot.values import parse_scope_name
 
 FORMAT = Format()
+
+LISTING, WHOLE = "listing", "whole"
+"""The note that tells whether the command above a status row lists every process."""
 
 _AFTER_A_PROMPT = "place at a prompt"
 _NAME = r"([\w.-]{1,120}+)"
@@ -27,7 +31,8 @@ _SERVER = regex(r"[A-Za-z][A-Za-z-]*+\d[\d-]*+(?:\.[\w.-]+)?(?<!\.log)|prod(?:uc
 _USUAL_SERVERS = ("web", "app", "worker", "queue", "server", "prod", "staging")
 _LOG_TOOLS = ("tail", "cat", "grep", "less", "journalctl", "logs", "status", "artisan")
 _LOG_NAMED = regex(
-    r"(?:supervisorctl (?:-c \S++ )?tail|(?<= )logs)(?: (?:--tail|--since|-n|-c) \S++| -\S++)*+ (?:\S+[:/])?([\w.@-]++)"
+    r"(?:supervisor(?:ctl|>) (?:-c \S++ )?tail|(?<= )logs)(?: (?:--tail|--since|-n|-c) \S++| -\S++)*+"
+    r" (?:\S+[:/=])?([\w.@-]++)"
     r"|(?:journalctl .*?-f?u ?|systemctl status )([\w.@-]+?)(?:\.service)?(?= |$)"
     r"|(?<![^\s/])([\w.@-]+\.(?:log|out|err)(?:\.\d++)?)(?= |$)"
 )
@@ -39,12 +44,12 @@ def reads_places(
     targets: Mapping[str, str] | None = None,
     defaults: Mapping[str, str] | None = None,
     is_remote: bool = False,
-    lists_part: str | None = None,
+    lists_all: str | None = None,
 ) -> None:
     """Reads where these tools were run.
 
     `targets` has an expression for each kind of thing that the command can be pointed at, and `defaults` what is meant
-    without it. `lists_part` matches a command that lists only some of the processes.
+    without it. `lists_all` matches the commands that list every process of a program.
     """
 
     @format_.reads(
@@ -57,9 +62,10 @@ def reads_places(
     def place(line: Line, match: Match) -> Events:
         command, call = match["command"], re.split(r" -- |[|;&]", match["call"])[0]
         named = {kind: name[1] for kind, shape in (targets or {}).items() if (name := re.search(shape, call))}
-        is_partial = bool(lists_part and re.search(lists_part, call))
+        if lists_all:
+            line.notes[LISTING] = WHOLE if re.fullmatch(lists_all, match["call"]) else "a part"
         shown = tuple(sorted({**(defaults or {}), **named}.items()))
-        found = Place(line, *_machine_and_folder(match["prompt"], command), shown, is_remote, is_partial)
+        found = Place(line, *_machine_and_folder(match["prompt"], command), shown, is_remote)
         if found or line.notes.get(_AFTER_A_PROMPT):
             line.notes[_AFTER_A_PROMPT] = "yes"
             yield found
@@ -117,7 +123,7 @@ def of_a_look(line: Line, match: Match) -> Events:
 def of_the_collector(line: Line, match: Match) -> Events:
     # The collector prints its commands behind a bare `$`, and they do not end its place.
     line.notes.pop(_AFTER_A_PROMPT, None)
-    targets = (("environment", match[2]),) if match[2] else ()
+    targets = (("environment", parse_scope_name(match[2]) or match[2]),) if match[2] else ()
     # The pods of one Deployment replace each other, and those of another do not.
     host = re.sub(r"-[0-9a-f]{8,10}-\w{5}$", "", match[1])
     yield Place(line, lasting_name(host), line.notes.get("server", ""), _RELEASE.sub("", match[3]), targets)
@@ -149,7 +155,7 @@ def log_heading(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^{BARE_PROMPT} {{1,2}}(?=.{{0,200}}?\b(?:{'|'.join(_LOG_TOOLS)})\b)(.{{1,400}})",
+    rf"^(?:{BARE_PROMPT} {{1,2}}|(?=supervisor> ))(?=.{{0,200}}?\b(?:{'|'.join(_LOG_TOOLS)})\b)(.{{1,400}})",
     *(f" {tool}" for tool in _LOG_TOOLS),
     shares_line=True,
     samples=dict.fromkeys(["$ docker logs --tail 50 shop-queue-1", "$ sudo journalctl -u billing"], Heading),

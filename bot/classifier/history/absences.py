@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.classifier.events.configuration import Setting
 from bot.classifier.events.event import by_arrival
+from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
     Exited,
     ManagerUnreachable,
@@ -80,13 +81,39 @@ def confirm_exits(history: History) -> None:
     for program in queue_programs:
         if not listing.daemons(program.manager) or not any(one.program for one in config.workers(program.name)):
             continue
-        counts = [one.value for one in config.settings(program.manager.count_setting or "", program.name)]
-        wanted = int(counts[-1]) if counts and counts[-1].isdecimal() else 1
+        wanted = _wanted(history, program.manager, program.name)
         lacking = max(0, wanted - sum(one in alive or one.state.out for one in program.processes))
         for process in [one for one in program.processes if _has_stayed_out(one, now)][:lacking]:
             process.state = State.STOPPED if process.deaths[-1].asked else State.EXITED
             process.shown_by = Status(search.line, process.name, process.state)
             process.statuses.append(process.shown_by)
+
+
+def confirm_recoveries(history: History) -> None:
+    """Without root there is no status. A later `ps` with every worker of the program under its manager stands in."""
+    config, listing = history.config, history.listing
+    for program in history.queue_programs:
+        own = {one.arguments for one in config.workers(program.name) if one.program}
+        sharing = {one.program for one in config.workers() if one.program and one.arguments in own}
+        rows = [row for row in listing.running(own) if listing.is_under(row, program.manager)]
+        if not rows or len(rows) < sum(_wanted(history, program.manager, name) for name in sharing):
+            continue
+        listed_at = rows[0].line.source.arrival
+        del rows[_wanted(history, program.manager, program.name) :]
+        rows = rows[sum(one.state in _ALIVE for one in program.processes) :]
+        for process in program.processes:
+            if process.state.out and process.status and process.status.line.source.arrival < listed_at:
+                process.retire()
+                if rows:
+                    row = rows.pop(0)
+                    process.state = State.RUNNING
+                    process.shown_by = Status(row.line, process.name, process.state, row.pid, row.age)
+                    process.statuses.append(process.shown_by)
+
+
+def _wanted(history: History, manager: Manager, program: str) -> int:
+    counts = [one.value for one in history.config.settings(manager.count_setting or "", program)]
+    return int(counts[-1]) if counts and counts[-1].isdecimal() else 1
 
 
 def _has_stayed_out(process: Process, now: float) -> bool:

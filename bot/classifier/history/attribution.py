@@ -1,13 +1,12 @@
 """Gives each event and job row its host, its program and its clock, once. All later steps go by that."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import chain
 
 from bot.classifier.events.application import Row
 from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.event import Event
-from bot.classifier.events.processes import ProcessEvent, Status
+from bot.classifier.events.processes import ProcessEvent
 from bot.classifier.events.queues import Clock
 from bot.classifier.history import time_zones
 from bot.classifier.history.collector_runs import without_outdated_runs
@@ -37,7 +36,7 @@ class Attribution:
             host = self.hosts.of(line) if len(self.hosts.all) > 1 else None
             heading = outputs.headings.above(line)
             line.heading = heading.line.number if heading and heading.is_command else 0
-            if host or heading or line.origin:
+            if host or heading or line.origin or outputs.has_several_programs:
                 line.owner = Owner(host.where if host else "", *outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
         clocks = {event.line for event in events if isinstance(event, Clock)}
@@ -45,8 +44,7 @@ class Attribution:
         time_zones.apply_offsets(lines, clocks)
         job_logs = [log for reading, own in zip(readings, rows, strict=True) for log in self._job_logs(reading, own)]
         events, self.collector_gaps = without_outdated_runs(events)
-        events = with_listed_workers(without_wrappers(without_repeats(events)))
-        self.events = [self._marked_if_partial(event) for event in events]
+        self.events = events = with_listed_workers(without_wrappers(without_repeats(events)))
         self._settings = [event for event in events if isinstance(event, Setting | Command)]
         self._clocks_agree = self._settle_clocks(job_logs)
         self.jobs = Jobs.joined(job_logs)
@@ -89,14 +87,9 @@ class Attribution:
             rows[line.owner, line.heading].append(row)
             if line.at is not None and line.outer_at is not None:
                 gaps[line.owner] = line.outer_at - line.at
-        job_logs = [JobLog.of(reading.source, owner, own, gaps.get(owner)) for (owner, _), own in rows.items()]
+        job_logs = [JobLog.of(reading.source, *key, own, gaps.get(key[0])) for key, own in rows.items()]
         restore(job_logs, reading.markers)
         return job_logs
-
-    def _marked_if_partial(self, event: Event) -> Event:
-        if isinstance(event, Status) and (place := self.hosts.place_of(event.line)) and place.is_partial:
-            return replace(event, is_of_a_part=True)
-        return event
 
     def _settle_clocks(self, job_logs: list[JobLog]) -> dict[str, bool]:
         """Each host has its own clocks. Lines that show no host are put on the first one's."""

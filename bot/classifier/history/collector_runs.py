@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bot.classifier.events.collector import CollectorEnded, CollectorStarted, CollectorStep, CollectorStepFailed
-from bot.classifier.events.configuration import Setting
 from bot.classifier.events.event import Event, by_arrival
 from bot.classifier.events.places import Place
 from bot.classifier.events.processes import NotStartedAtBoot
@@ -15,7 +14,6 @@ from bot.classifier.history.look_times import LookTimes
 from bot.classifier.text.line import Line
 
 _OF_THE_MOMENT = (Turnover, Blocked, NoScheduler, Hazard, NotStartedAtBoot)
-_SETTINGS_OF_THE_MOMENT = ("default_connection", "config_cached", "env")
 
 
 def without_outdated_runs(events: list[Event]) -> tuple[list[Event], list[str]]:
@@ -44,11 +42,10 @@ def without_outdated_runs(events: list[Event]) -> tuple[list[Event], list[str]]:
         gaps[:0] = _gaps_in(run)
         if (clock := times.above(last.line)) and clock.line.arrival > first.arrival:
             standing.append((place, first))
-    return [one for one in events if not (one.line.run in replaced and _is_of_the_moment(one))], gaps
-
-
-def _is_of_the_moment(event: Event) -> bool:
-    return isinstance(event, _OF_THE_MOMENT) or (isinstance(event, Setting) and event.name in _SETTINGS_OF_THE_MOMENT)
+    clocks = {clock.line.run: clock.wall for clock in times.all if clock.line.run_start and not clock.of_app}
+    for line in (event.line for event in events if event.line.run_start):
+        line.printed_at, line.is_outdated = clocks.get(line.run), line.run in replaced
+    return [one for one in events if not (one.line.is_outdated and isinstance(one, _OF_THE_MOMENT))], gaps
 
 
 def may_be_one(place: Place | None, other: Place | None) -> bool:

@@ -37,8 +37,6 @@ class Hosts:
         self._prefixes: dict[Place | None, set[str]] = defaultdict(set)
         for line in lines:
             self._prefixes[self._above.above(line)].add(line.host)
-        statuses = [event for event in events if isinstance(event, Status)]
-        self._restarted = {self.place_of(status.line) for status in statuses if status.is_just_started}
         self._pids: dict[Place | None, set[object]] = defaultdict(set)
         for event in events:
             if isinstance(event, Started | Status) and event.pid:
@@ -77,9 +75,9 @@ class Hosts:
         return None
 
     def _may_be_one(self, place: Place, other: Place) -> bool:
-        """`ssh prod` and the host ip-10-0-1-5 are taken for one by a shared pid, or by workers just started."""
-        is_linked = {place, other} & self._restarted or self._pids[place] & self._pids[other]
-        return not place.may_differ_from(other) or (bool(is_linked) and not place.differs_from(other))
+        """`ssh prod` and the host ip-10-0-1-5 are taken for one only if they share a pid."""
+        is_linked = not self._pids[place].isdisjoint(self._pids[other])
+        return not place.may_differ_from(other) or (is_linked and not place.differs_from(other))
 
     def of_processes(self, events: list[ProcessEvent]) -> dict[int, list[Host]]:
         """By each event's id, its hosts. A status with no prompt is from the only host that runs its program.

@@ -66,6 +66,7 @@ class Track:
 class JobLog:
     source: Source
     owner: Owner = ANYONE
+    heading: int = 0
     tracks: dict[str, Track] = field(default_factory=dict)
     endings: list[Ending] = field(default_factory=list)
     orphans: list[Ending] = field(default_factory=list)
@@ -85,8 +86,8 @@ class JobLog:
     """The seconds to add to every time above, which are as the rows print them."""
 
     @classmethod
-    def of(cls, source: Source, owner: Owner, rows: list[Row], zone_gap: float | None) -> "JobLog":
-        job_log = cls(source, owner, zone_gap=zone_gap)
+    def of(cls, source: Source, owner: Owner, heading: int, rows: list[Row], zone_gap: float | None) -> "JobLog":
+        job_log = cls(source, owner, heading, zone_gap=zone_gap)
         job_log.add(rows)
         job_log.close_spliced_runs()
         return job_log
@@ -156,7 +157,7 @@ class JobLog:
     def line(self, row: Row) -> Line:
         at = None if row.at == NO_TIME else row.at + self.shift
         line = Line(self.source, row.number, row.text, at=at, app_clock=True, origin=row.origin)
-        line.owner, line.read_by = self.owner, "worker_output.row"
+        line.owner, line.heading, line.read_by = self.owner, self.heading, "worker_output.row"
         return line
 
     def runs(self) -> Iterable[Run]:

@@ -157,7 +157,19 @@ def _join(job_logs: list[JobLog]) -> list[Run]:
             else:
                 runs.append(run)
         with_orphans += [log] if log.orphans else []
-    return runs
+    return _without_bare_ends(runs)
+
+
+def _without_bare_ends(runs: list[Run]) -> list[Run]:
+    """`grep FAIL` repeats the ends of a log's runs without their starts."""
+    first: dict[tuple[str, float, float | None], Line] = {}
+    repeats = set()
+    for run in sorted(runs, key=lambda run: not run.start):
+        if run.end and run.end.at:
+            line = first.setdefault((run.job, run.end.at, run.seconds), run.end)
+            if not run.start and line.output != run.end.output and line.owner.may_be(run.end.owner):
+                repeats.add(run)
+    return [run for run in runs if run not in repeats]
 
 
 def _by_job(endings: list[Ending], after: float) -> dict[str, list[Ending]]:

@@ -125,7 +125,7 @@ class History:
 
     @cached_property
     def only_program(self) -> str | None:
-        names = {program.name for program in self.managed_programs if program.processes[0].name.is_named}
+        names = {program.name for program in self.managed_programs if program.is_named}
         names = names or {command.program for command in self.config.workers() if command.program}
         return names.pop() if len(names) == 1 else None
 
@@ -181,7 +181,7 @@ class History:
 
     def is_recent(self, line: Line) -> bool:
         """Whether the line is from the last minutes of the evidence. In doubt, it is."""
-        at = line.at or self.jobs.next_finish(line)
+        at = line.at or self.jobs.next_finish(line) or line.printed_at
         if at is None or self.ends_at is None:
             return True
         if (line.app_clock or not line.at) and not self.clocks_agree:

@@ -5,7 +5,7 @@ from math import inf
 
 from bot.classifier.events.processes import Exited, ManagerRestarted, ProcessEvent
 from bot.classifier.events.remarks import Sign
-from bot.classifier.history.absences import absent_processes, confirm_exits
+from bot.classifier.history.absences import absent_processes, confirm_exits, confirm_recoveries
 from bot.classifier.history.merged import History
 from bot.classifier.history.orphans import find_orphans, mark_orphaned
 from bot.classifier.history.processes import Death, follow
@@ -33,6 +33,7 @@ def of_one_host(read: History) -> History:
     shown = replace(read, programs=group(processes, config, writers, shows_work))
     processes += absent_processes(shown)
     confirm_exits(shown)
+    confirm_recoveries(shown)
     for process in processes:
         process.host = read.host
     named = [death for process in processes for death in process.deaths]

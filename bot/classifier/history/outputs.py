@@ -40,6 +40,7 @@ class Outputs:
             if isinstance(event, Started | Exited | Status) and event.pid and event.process in self._programs:
                 self._by_pid[event.pid] = self._programs[event.process]
         self._program_called, self._replica_called = cache(self._find_program), cache(self._find_replica)
+        self.has_several_programs = len(set(self._programs.values())) > 1
         # The output of a container or unit in which a process manager logs is that of all its programs.
         self._shared = {
             self._name_shown(event.line)
@@ -62,12 +63,17 @@ class Outputs:
 
     def _name_shown(self, line: Line) -> str:
         heading = self.headings.above(line)
-        title = heading.name if heading else ""
+        title = heading.name if heading else self._file_name(line)
         if program := self._program_called(line.origin) or self._program_called(title):
             return program
         # A syslog tag, which comes with a pid, is mostly just `php`.
         name = line.origin if line.origin and not line.pid else "" if heading and heading.is_typed else title
         return stem(name)
+
+    def _file_name(self, line: Line) -> str:
+        """The name of an uploaded log counts as its heading, if it is that of one of several programs."""
+        name = str(line.source.name).rpartition("/")[2]
+        return name if self.has_several_programs and ".log" in name and stem(name) in self._by_name else ""
 
     def _find_program(self, name: str) -> str | None:
         """Compose prints `queue-1` for the container `shop-queue-1`, and `billing-worker.log` may be billing's."""

@@ -136,12 +136,16 @@ class Process:
 
     @property
     def may_be_on_two_servers(self) -> bool:
-        """A shell loop over servers prints a process as out and then as long running, with no prompt between."""
+        """Whether it is shown out, and then running for longer than has passed since. Nothing names the two servers."""
         last = self.status
         if not last or not last.uptime or last.is_just_started or last.line.at:
             return False
+        started = last.line.printed_at and last.line.printed_at - last.uptime
         earlier = takewhile(lambda status: not status.reply, reversed(self.statuses))
-        return any(one.state.out and one.line.output == last.line.output for one in earlier)
+        outs = [one.line for one in earlier if one.state.out]
+        return any(
+            started < out.printed_at if started and out.printed_at else out.source is last.line.source for out in outs
+        )
 
     def retire(self) -> None:
         """Takes the process out of the pool's count, and keeps its past."""
@@ -309,26 +313,25 @@ def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
 
 
 def _retire_replaced(processes: list[Process]) -> None:
-    """A replaced pod or pid has a new name. So a process is gone if a later, whole listing of its program lacks it."""
-    rows: dict[str, list[Line]] = defaultdict(list)
+    """A process is gone if a later, whole listing of its program lacks it, as a replaced pod or pid is."""
+    rows: dict[str, list[Status]] = defaultdict(list)
     for process in processes:
-        rows[process.name.program] += [one.line for one in process.statuses if one.listed and not one.is_of_a_part]
-    tops = {
-        name: _top_of_the_last_listing(own, scatters=name == PROCESS_LIST.name) for name, own in rows.items() if own
-    }
+        rows[process.name.program] += [one for one in process.statuses if one.listed]
+    tops = {name: _top_of_the_last_listing(own) for name, own in rows.items() if own}
     for process in processes:
-        last = max(event.line.arrival for event in (*process.log, *process.statuses))
+        last = max(map(by_arrival, (*process.log, *process.statuses)))
         if (top := tops.get(process.name.program)) and last < top.arrival:
             process.retire()
 
 
-def _top_of_the_last_listing(rows: list[Line], *, scatters: bool) -> Line:
-    """With `scatters`, other rows may stand between those of one listing."""
-    top, *earlier = sorted(rows, key=lambda row: row.arrival, reverse=True)
+def _top_of_the_last_listing(rows: list[Status]) -> Line:
+    last, *earlier = sorted(rows, key=by_arrival, reverse=True)
+    # Other rows may stand between those of one listing, in `ps` and in a group of Supervisor's.
+    top, scatters = last.line, last.process and (last.process.manager is PROCESS_LIST or last.process.manager.daemon)
     for row in earlier:
-        if row.source is not top.source or (top.number - row.number > _ROWS_APART and not scatters):
+        if row.line.source is not top.source or (top.number - row.line.number > _ROWS_APART and not scatters):
             break
-        top = row
+        top = row.line
     return top
 
 

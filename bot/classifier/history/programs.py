@@ -50,6 +50,10 @@ class Program:
     def only_lists(self) -> bool:
         return self.manager.only_lists
 
+    @property
+    def is_named(self) -> bool:
+        return self.processes[0].name.is_named
+
 
 def group(processes: list[Process], config: Config, writers: set[str], shows_work: bool) -> list[Program]:
     """`writers` are the programs that printed job rows."""
@@ -80,7 +84,14 @@ def across_hosts(programs: list[Program]) -> list[Program]:
     """One for each name, with its processes on every host."""
     alike: dict[tuple[Manager, str], list[Program]] = {}
     for program in programs:
-        alike.setdefault((program.manager, program.name), []).append(program)
+        # A server that has lost its manager shows no name for the program that the others run.
+        others = (
+            one.name for one in programs if one.manager is program.manager and one.is_named and one.role is Role.QUEUE
+        )
+        is_elsewhere = not program.is_named and program.processes[0].workers == 0
+        alike.setdefault((program.manager, next(others, program.name) if is_elsewhere else program.name), []).append(
+            program
+        )
     return [
         Program(
             name,

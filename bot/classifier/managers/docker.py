@@ -19,7 +19,7 @@ from bot.classifier.events.processes import (
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.commands import parse_command
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix, number
-from bot.classifier.formats.places import reads_places
+from bot.classifier.formats.places import LISTING, WHOLE, reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import find_stamp, parse_duration
@@ -113,20 +113,7 @@ def container_row(line: Line, match: Match) -> Events:
         yield Exited(line, process, status, recap=True)
     row = _snapshot(line, process, state, status, parse_duration(match["age"] or "") or None)
     reason = _UNHEALTHY if match["health"] == " (unhealthy)" else ""
-    yield replace(row, reason=reason, listed=line.notes.get("containers") == "all")
-
-
-@FORMAT.reads(
-    r"docker(?:[ -]compose| container)? (?:ps|ls)((?: .{0,200})?)$",
-    *(" ps", " ls"),
-    shares_line=True,
-    samples={"$ docker compose ps -a": None},
-)
-def list_command(line: Line, match: Match) -> Events:
-    """Without `-a`, a container that is not listed may have exited. With a filter or a name, it may be left out."""
-    is_whole = re.fullmatch(r"(?: (?:-a|--all|--no-trunc))+", match[1]) and match[1] != " --no-trunc"
-    line.notes["containers"] = "all" if is_whole else "some"
-    return ()
+    yield replace(row, reason=reason, listed=line.notes.get(LISTING) == WHOLE)
 
 
 def _name_in_row(before: str, match: Match) -> str | None:
@@ -276,6 +263,14 @@ reads_empty_answers(
     "Got permission denied while trying",
 )
 reads_places(
-    FORMAT, "docker", targets={"container": r"docker exec (?:-[uwe] \S++ |-\S++ )*+(?![0-9a-f]{12})([\w.-]{1,120}+)"}
+    FORMAT,
+    "docker",
+    "docker-compose",
+    targets={
+        "container": r"docker exec (?:-[uwe] \S++ |-\S++ )*+(?![0-9a-f]{12})([\w.-]{1,120}+)",
+        "context": r"docker (?:--context|-c|-H)[ =](\S{1,200}+)",
+    },
+    # Without `-a`, a container that is not listed may have exited.
+    lists_all=r"docker(?:[ -]compose| container)? (?:ps|ls)(?: --no-trunc)? (?:-a|--all)(?: --no-trunc)?",
 )
 reads_prompts(FORMAT, MANAGER, "docker")

@@ -18,7 +18,7 @@ from bot.classifier.events.processes import (
 )
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix
-from bot.classifier.formats.places import reads_places
+from bot.classifier.formats.places import LISTING, WHOLE, reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.formats.table import Row, Table, reads_table
 from bot.classifier.text.line import Line
@@ -56,7 +56,12 @@ FORMAT = Format(
         Prefix(
             r"\[(?:pod/)?(?P<origin>(?!stacktrace|object)[a-z][a-z0-9.-]{0,120}+)(?:/[\w-]{1,63})?\](?: |$)",
             "[pod/queue-0/worker] ",
-        )
+        ),
+        # stern's: the pod and the container.
+        Prefix(
+            r"(?P<origin>[a-z][a-z0-9-]{0,120}-[a-z0-9]{8,10}-[a-z0-9]{5}) [a-z][\w-]{0,62}+ ",
+            "q-7d9f8c6b5d-x2x4k php ",
+        ),
     ]
 )
 
@@ -77,6 +82,8 @@ _FIELD = regex(
     r'[\s"]*+(reason|exit ?code|signal|started|finished|message|containerid)(?:at)?"?:[\s"]*+([^"]{0,200})', re.I
 )
 _SIDECARS = regex("nginx|proxy|fpm|redis|sidecar|agent|exporter|fluent|istio|linkerd|datadog")
+_OPTIONS = r"(?: (?:(?:-n|--namespace|--context|-l|--selector|-o)[ =]?\S++|-A|--all-namespaces))*+"
+"""Those that leave out no pod of a Deployment that is listed."""
 _RESTLESS_RESTARTS = 3
 _RESTLESS_WITHIN = 120
 """A pod that restarted that often, and last within this many seconds, may be between two crashes."""
@@ -141,6 +148,7 @@ def _pod_row(row: Row) -> Events:
     if not (name and phase):
         return
     line, process = row.line, pod(name[0])
+    listed = line.notes.get(LISTING, WHOLE) == WHOLE
     if row("namespace"):
         yield Setting(line, "namespace", row("namespace"))
     if phase == "Completed" and re.search(r"-\d{8,10}-\w{5}$", process.name):
@@ -153,16 +161,16 @@ def _pod_row(row: Row) -> Events:
         restless = uptime is not None and uptime < _RESTLESS_WITHIN and _has_restarted_often(restarts)
         ready, _, containers = row("ready").partition("/")
         state = State.RUNNING if ready and ready == containers and not restless else State.UNSURE
-        yield Status(line, process, state, uptime=uptime, listed=True)
+        yield Status(line, process, state, uptime=uptime, listed=listed)
     elif phase in ("Terminating", "Evicted"):
-        yield Status(line, process, State.STARTING, workers=0, listed=True)
+        yield Status(line, process, State.STARTING, workers=0, listed=listed)
     elif phase in _ENDED:
         if phase == "OOMKilled":
             yield MemoryKill(line, process)
         yield Exited(line, process, 0 if phase == "Completed" else None, failed=phase == "Error", recap=True)
-        yield Status(line, process, State.UNSURE, listed=True)
+        yield Status(line, process, State.UNSURE, listed=listed)
     else:
-        yield from _waiting(line, process, phase, listed=True)
+        yield from _waiting(line, process, phase, listed=listed)
 
 
 @FORMAT.reads(
@@ -286,12 +294,16 @@ def event(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"^(?:deployment\.apps/)?({_NAME})\s++0/0\s++0\s++0\s++\d\w{{1,10}}",
-    "0/0",
-    samples={"deployment.apps/queue   0/0   0   0   41d": State.STOPPED},
+    rf"^(?:deployment\.apps/)?({_NAME})\s++(\d{{1,4}})/(\d{{1,4}})\s++\d++\s++\d++\s++\d\w{{1,10}}",
+    *(f" {digit}/" for digit in range(10)),
+    samples={"deployment.apps/queue   0/0   0   0   41d": State.STOPPED, "queue   0/2   2   0   41d": State.UNSURE},
 )
-def scaled_to_zero(line: Line, match: Match) -> Events:
-    yield Status(line, ProcessName(MANAGER, match[1], match[1]), State.STOPPED, workers=0)
+def deployment(line: Line, match: Match) -> Events:
+    """It counts no worker, as its pods may be listed too."""
+    name, ready, wanted = match[1], int(match[2]), int(match[3])
+    state = State.STOPPED if not wanted else State.RUNNING if ready >= wanted else State.UNSURE
+    reason = f"{ready} of {wanted} pods are ready" if state is State.UNSURE else ""
+    yield Status(line, ProcessName(MANAGER, name, name), state, workers=0, reason=reason)
 
 
 @FORMAT.reads(
@@ -326,6 +338,6 @@ reads_places(
     "kubectl",
     targets={"namespace": rf" (?:-n|--namespace)[ =]({_NAME})", "context": r" --context[ =](\S{1,200}+)"},
     is_remote=True,
-    lists_part=r" (?:get|describe) (?:pods?|po)[ /][a-z0-9]",
+    lists_all=rf"kubectl{_OPTIONS} get (?:pods?|po|all){_OPTIONS}(?: \| grep [a-z-]*(?:queue|worker|horizon)[a-z-]*)?",
 )
 reads_prompts(FORMAT, MANAGER, "kubectl")

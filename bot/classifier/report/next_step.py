@@ -95,7 +95,7 @@ def _last_word(asks: Asks) -> str:
     if asks.platform in _NO_SHELL:
         return _NO_SHELL[asks.platform]
     if state.look_again:
-        return f"To show that it is over, send fresh output taken {state.look_again}."
+        return f"To show that it is over, send a status taken {state.look_again}, with its command line."
     if evidence.collector_gaps:
         return shorten(evidence.collector_gaps[-1], _LONGEST_GAP)
     if asks.hides_its_job:

@@ -109,8 +109,8 @@ def _with_workers_out(
         return Pool.DEGRADED, f"{_how_out(_count(out), states, _count(members))}{where}{rest}"
     if len(out) < len(members) or _has_unseen_workers(evidence, program, out):
         return Pool.UNKNOWN, f"{_how_out(_count(out), states, None)}, and the state of the others is not shown"
-    if all(_log_is_outdated(workload, program, out) for workload in evidence.workloads_of[out[0]]):
-        return Pool.UNKNOWN, "the log ends with the workers out, but other evidence shows workers running"
+    if all(_is_outdated(workload, program, out) for workload in evidence.workloads_of[out[0]]):
+        return Pool.UNKNOWN, "the workers were out, but other evidence shows workers running"
     return Pool.DOWN, _how_out(_count(out), states, _count(members))
 
 
@@ -134,7 +134,7 @@ def _why_unsure(process: Process) -> str:
     if isinstance(process.shown_by, StopAsked | StopDeadline):
         return "a worker was told to stop, and nothing shows that it is back"
     if process.may_be_on_two_servers:
-        return "one paste shows a worker both out and long running, as if on two servers"
+        return "a worker is shown both out and long running, as if on two servers"
     return (process.status and process.status.reason) or "a worker is not ready, or was last seen before a restart"
 
 
@@ -192,19 +192,27 @@ def _has_unseen_workers(evidence: Evidence, program: Program, out: list[Process]
     return bool(numbers) and max(numbers) > len(numbers) - (len(numbers) == 1)
 
 
-def _log_is_outdated(workload: Workload, program: Program, out: list[Process]) -> bool:
-    if any(process.status for process in out) or len(workload.managed_programs) > 1 or program.role is not Role.QUEUE:
+def _is_outdated(workload: Workload, program: Program, out: list[Process]) -> bool:
+    """Whether workers are listed, or jobs finish, after what shows them out. Only with one program are they its own."""
+    if len(workload.managed_programs) > 1 or program.role is not Role.QUEUE or program.only_lists:
         return False
-    ended = max(process.shown_by.when for process in out if process.shown_by)
-    listed = any(one.state is State.RUNNING and one.name.manager.only_lists for one in workload.processes)
-    return listed or (ended > 0 and workload.jobs.finished_between(ended + _LAST_JOB_SECONDS))
+    shown = [process.shown_by.line for process in out if process.shown_by]
+    listed = [one.status for one in workload.processes if one.state is State.RUNNING and one.name.manager.only_lists]
+    if any(process.status for process in out):
+        return any(row and row.line.source.arrival > max(line.source.arrival for line in shown) for row in listed)
+    ended = max(line.when for line in shown)
+    return bool(listed) or (ended > 0 and workload.jobs.finished_between(ended + _LAST_JOB_SECONDS))
 
 
 def _comeback(program: Program, members: list[Process]) -> str:
     total = _count(members)
     died = list({id(one.deaths[-1].exit): one.deaths[-1] for one in members if one.deaths}.values())
     if not died:
-        return f"{total} of {total} running" if total else f"{program.manager.name} is running"
+        return (
+            f"{total} of {total} running"
+            if total
+            else f"{program.manager.name if program.only_lists else program.name} is running"
+        )
     gaps = [
         death.respawn.when - death.when for death in died if death.respawn and death.respawn.line.at and death.line.at
     ]
@@ -275,7 +283,8 @@ def _doubts_of(workload: Workload, manager: Manager) -> Iterator[tuple[str, list
         yield "workers were running, but the process list shows none", [search.line]
     for error in workload.events(ManagerUnreachable):
         is_needed = error.manager is manager and not any(program.is_orphaned for program in programs)
-        if is_needed and not _arrived_after(shown, error.line):
+        daemons = [row.line for row in workload.listing.daemons(manager) if row.line.source is not error.line.source]
+        if is_needed and not _arrived_after([*shown, *daemons], error.line):
             yield f"{manager.name} itself does not answer", [error.line]
 
 

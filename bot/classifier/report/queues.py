@@ -82,6 +82,8 @@ class QueueReport:
         if Verdict.MAINTENANCE_MODE in verdicts:
             some_work = any(has_flag(command, "force") for command in self.evidence.looks.routes.commands)
             detail = "only the workers with --force take jobs" if some_work else "no worker takes jobs"
+            if hosts := self._working_despite_maintenance():
+                some_work, detail = True, f"jobs finish only {listed(hosts)}"
         elif Verdict.QUEUE_NOT_CONSUMED in verdicts:
             some_work = state.pool is not Pool.DOWN and self._serves_another_queue()
             detail = "a queue waits, while others are served" if some_work else "no job is being taken"
@@ -92,6 +94,13 @@ class QueueReport:
             return state
         runs = "the processes run, but " if state.pool is Pool.UP and not some_work else ""
         return replace(state, pool=pool, detail=runs + detail, program=self._idle_program(state))
+
+    def _working_despite_maintenance(self) -> list[str]:
+        """`artisan down` holds for one server, unless the cache keeps it."""
+        down = {event.line.owner.host for event in self.evidence.looks.maintenance.values()}
+        finishes = (one.jobs.last_done for one in self.evidence.workloads)
+        hosts = (line.owner.host for line in finishes if line and self.evidence.is_recent(line))
+        return [host for host in hosts if host and all(down) and host not in down]
 
     def _idle_program(self, state: PoolState) -> Program | None:
         """Of several programs, the one whose queue is left waiting."""

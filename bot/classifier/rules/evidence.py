@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from bot.classifier.answer import Status
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.processes import ListedProcess, ProcessSearch
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.attribution import Attribution
@@ -34,10 +35,14 @@ class Evidence(Workload):
         """Each is judged alone, besides its program, whose replicas may hand one job on or fail in turn."""
         if troubled[MOST_HOSTS:]:
             self.hosts.left_out = troubled[-1][2]
+        # An old run's settings may explain an old death, which is the workloads' part. They are not in force now.
+        events = [
+            one for one in attribution.events if not (one.line.is_outdated and isinstance(one, Setting | Command))
+        ]
         super().__init__(
-            attribution.events,
+            events,
             attribution.jobs,
-            Config(attribution.events, given) if len(histories) > 1 else histories[0].config,
+            Config(events, given),
             Listing.together([history.listing for history in histories]),
             across_hosts([program for history in histories for program in history.programs]),
             all_deaths=list({id(death.exit): death for history in histories for death in history.deaths}.values()),

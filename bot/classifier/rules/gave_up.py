@@ -78,7 +78,7 @@ def _gave_up_on(workload: Workload, process: Process, nameless: SpawnFailed | No
         process.name.program,
         deaths=deaths,
         kind=kind,
-        status=status_of(is_over=over),
+        status=Status.UNPROVED if process.may_be_on_two_servers else status_of(is_over=over),
         jobless=bool(spawn) or die_at_boot(workload, deaths),
     )
 

@@ -39,6 +39,8 @@ def failing_jobs(workload: Workload) -> Iterator[Cause]:
     if attempts < MANY_ATTEMPTS:
         return
     runs = sorted([*ended, *unclosed], key=lambda run: (run.lines[-1].when, run.lines[-1].number))
+    if workload.has_worked_since(runs[-1].lines[-1]):
+        return
     names = {run.job for run in runs}
     job = names.pop() if len(names) == 1 else None
     reason = _commonest(errors)

@@ -51,9 +51,7 @@ def troubled_replicas(workload: Workload) -> dict[str, Line]:
     signs += [(name, one.deaths[-1].line) for name, one in processes.items() if one.deaths and writers]
     last = {name: line for name, line in sorted(signs, key=lambda sign: sign[1].arrival) if name}
     containers = (one for one in processes.values() if one.name.manager.runs_containers)
-    rows = [
-        (one.name.program, row) for one in containers for row in one.statuses if row.listed and not row.is_of_a_part
-    ]
+    rows = [(one.name.program, row) for one in containers for row in one.statuses if row.listed]
     listed = {program: row.line.arrival for program, row in sorted(rows, key=lambda pair: pair[1].line.arrival)}
 
     def is_gone(name: str, line: Line) -> bool:

@@ -84,7 +84,8 @@ def _overdue(workload: Workload, end: float, last_row: float) -> list[_Overdue]:
         since = max(since, last_row - 1)
     runs = (run for run in workload.jobs.open if started_at(run) > since)
     overdue = [_Overdue(run, timeout) for run in runs if (timeout := _passed(workload, run, end))]
-    if overdue and _work_went_on(workload):
+    # The queues are shared, so among several workloads they show nothing of this one.
+    if overdue and not any(workload.owner) and _work_went_on(workload):
         return [one for one in overdue if last_row - started_at(one.run) > one.timeout]
     return overdue
 

@@ -72,6 +72,10 @@ class Line:
     """The number of the command that the line stands under."""
     run_start: int = 0
     """The number of the line that starts the collector's run which printed it."""
+    printed_at: float | None = None
+    """The server's clock in that run."""
+    is_outdated: bool = False
+    """A later run in the same place has replaced that one."""
     read_by: str = ""
     """The pattern that read it, such as `supervisor.exited`."""
     trace: str = ""

@@ -29,7 +29,7 @@ _STAMPS = (
 _TAGS = rf"\(?(?P<tag>{_NAME})\)?\[(?P<pid>\d{{1,9}})\]:|(?P<daemon>kernel|systemd|supervisord|php):"
 _PREFIXES = {
     "quote": r" {0,8}(?:>|&gt;) ?|[-*•] (?=`)|`{1,3}",
-    "grep and cat -n": r"[\w./-]{1,200}\.(?:log|txt|out)(?:\.\d{1,3})?[:-](?:\d{1,9}[:-])?(?: (?! ))?"
+    "grep and cat -n": r"(?P<file>[\w./-]{1,200}\.(?:log|txt|out))(?:\.\d{1,3})?[:-](?:\d{1,9}[:-])?(?: (?! ))?"
     r"| {0,8}\d{1,9}[:\t](?= {0,2}\[?\d{4}-)",
     "an editor's line number": rf" {{0,8}}\d{{1,6}}(?: {{1,4}}│)?(?:[:\t]| (?! *+\d\d?:))"
     rf"(?=[ \t]*+(?:{_CODE}|\[?{_DATE} {_CLOCK}[],]))",
@@ -111,6 +111,8 @@ def _note_prefix(line: Line, match: re.Match[str]) -> None:
         line.app_clock = bool(match["app"] or (match.lastgroup == "stamp" and _WHOLE_SECOND.fullmatch(stamp)))
     elif match["unix"]:
         line.at = from_unix(float(match["unix"]))
+    if match["file"] and not re.search(r"laravel[\d-]*\.log|supervisord", match["file"]):
+        line.origin = match["file"].rpartition("/")[2]
     if tag := match["tag"] or match["bare_tag"] or match["daemon"]:
         line.origin, line.host = tag, match["host"] or line.host
         line.pid = int(match["pid"] or match["bare_pid"] or 0) or None

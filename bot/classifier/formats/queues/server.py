@@ -70,7 +70,7 @@ def clock(line: Line, match: Match) -> Events:
         return
     offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone else 0
     yield Clock(
-        line.stamped(wall) if command.endswith(("date", "date -u")) else line,
+        line.stamped(wall) if line.at or command.endswith(("date", "date -u")) else line,
         wall - from_unix(offset) if zone or is_utc else None,
         wall,
     )

@@ -1,0 +1,174 @@
+"""Trouble ends when its own workload is shown to work again, and only then."""
+
+import re
+
+import pytest
+
+from bot import classify
+from bot.classifier import condense
+from tests.classifier.cases import FOLDERS, some_of
+from tests.classifier.test_invariance import troubles
+from tests.classifier.test_looks import later, on_another_host, output_of
+from tests.classifier.test_workloads import BOTH_RUN, EMPTY_QUEUE, LATER, POD, PODS, RUNNING, behind, rows
+
+HEALTHY = output_of("looks/busy-redis")
+"""Taken without root, so it has no status."""
+FATAL = "shop-worker:shop-worker_0{}   FATAL   Exited too quickly (process log may have details)\n".format
+CRASHING = f"{PODS[0]}   0/1   CrashLoopBackOff   6 (40s ago)   22m\n"
+BEFORE_THE_FIX = {
+    "FATAL": FATAL(0) + FATAL(1),
+    "FATAL, with more processes than are left": "".join(map(FATAL, range(4))),
+    "no socket": "unix:///var/run/supervisor.sock no such file\n",
+    "every job fails": rows("FAIL", 14),
+}
+
+
+@pytest.mark.parametrize("stored", [str, lambda text: condense([text])], ids=["whole", "condensed"])
+@pytest.mark.parametrize("trouble", BEFORE_THE_FIX)
+def test_a_look_without_root_ends_the_trouble(trouble, stored):
+    answer = classify({"report": stored(BEFORE_THE_FIX[trouble]), "look": stored(HEALTHY)})
+    assert (answer.all_clear, troubles(answer)) == (True, set())
+    assert "2 of 2 running" in answer.pool_summary
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("numprocs=2", "numprocs=3"), ("command=php /srv/shop/current/artisan queue:work", "command=php artisan horizon")],
+    ids=["too few workers", "another program's workers"],
+)
+def test_but_not_if_it_lacks_a_worker_of_the_program(change):
+    assert change[0] in HEALTHY
+    answer = classify({"report": BEFORE_THE_FIX["FATAL"], "look": HEALTHY.replace(*change)})
+    assert (answer.all_clear, troubles(answer)) == (False, {"SUPERVISOR_GAVE_UP"})
+
+
+def test_nor_if_it_came_before_the_status():
+    assert classify({"look": HEALTHY, "report": BEFORE_THE_FIX["FATAL"]}).pool == "down"
+
+
+def test_a_later_process_list_alone_raises_a_doubt_and_asks():
+    listing = "www-data 41 0.1 1.2 91000 42000 ? S 06:00 0:01 php artisan queue:work\n"
+    answer = classify({"report": FATAL(0), "ps": listing})
+    assert (answer.pool, answer.next_step.is_collector) == ("unknown", True)
+
+
+FAULTS = [case for case in FOLDERS if case.name.startswith("looks/") and case.all_clear is False]
+UNDER_SUPERVISOR = [case for case in FAULTS if "[program:shop-worker]" in output_of(case.name)]
+
+
+@some_of(UNDER_SUPERVISOR, 15)
+def test_a_healthy_look_a_day_later_ends_any_fault_and_its_warnings(case):
+    twin = "looks/busy-redis" if "QUEUE_CONNECTION=redis" in output_of(case.name) else "looks/busy-mariadb"
+    healthy = later(output_of(twin), 24)
+    answer = classify({"first": output_of(case.name), "second": healthy})
+    assert (answer.all_clear, troubles(answer)) == (True, set()), answer.pool_summary
+    assert answer.warnings == classify({"second": healthy}).warnings
+
+
+@some_of([case for case in FOLDERS if case.name.startswith("captured/")], 25)
+def test_another_servers_look_at_the_queues_ends_nothing(case):
+    placed = {name: f"=== queue-triage server: sick ===\n{text}" for name, text in case.sources.items()}
+    neighbour = f"=== queue-triage server: well ===\n{RUNNING('queue', 77001)}{EMPTY_QUEUE}"
+    assert troubles(case.answer(placed)) <= troubles(case.answer({**placed, "neighbour": neighbour}))
+
+
+def test_its_own_look_shows_that_the_output_was_only_cut_at_an_open_job():
+    log = "  2026-03-02 09:00:00 App\\Jobs\\Mail ...... RUNNING\n$ date\nMon Mar  2 09:15:00 UTC 2026\n"
+    sources = {"log": log, "status": RUNNING("queue", 51)}
+    assert classify(sources, worker_timeout=60).verdict == "JOB_STUCK"
+    assert classify({**sources, "look": EMPTY_QUEUE}, worker_timeout=60).verdict != "JOB_STUCK"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_whole"),
+    [
+        ("kubectl get pods -n shop", True),
+        ("kubectl -n shop get po -l app=queue -o wide", True),
+        ("kubectl get pods | grep queue", True),
+        (f"kubectl get pod -n shop {PODS[1]}", False),
+        ("kubectl get pods --field-selector spec.nodeName=node-2", False),
+        ("kubectl get pods | grep -v Crash", False),
+        ("kubectl get pods | grep Running", False),
+    ],
+)
+def test_a_pod_is_gone_only_if_a_whole_listing_lacks_it(command, is_whole):
+    answer = classify({"first": CRASHING + POD(PODS[1]), "later": f"$ {command}\n{POD(PODS[1])}"})
+    assert answer.pool == ("up" if is_whole else "degraded")
+
+
+@pytest.mark.parametrize(("command", "pool"), [("status", "up"), ("status | grep RUNNING", "degraded")])
+def test_so_is_a_process_that_supervisor_no_longer_has(command, pool):
+    now = f"$ sudo supervisorctl {command}\n{RUNNING('shop-worker', 51)}"
+    assert classify({"first": FATAL(0) + FATAL(1), "later": now}).pool == pool
+
+
+def test_a_deployment_whose_pods_are_not_ready_is_not_up_until_they_are():
+    row = "billing-worker   {}/2   2   0   40d\n".format
+    assert classify({"pods": POD(PODS[0]), "first": row(0)}).pool == "unknown"
+    assert classify({"pods": POD(PODS[0]), "first": row(0), "later": row(2)}).pool == "up"
+
+
+def test_a_server_that_was_reached_by_ssh_is_not_one_whose_workers_have_just_started():
+    answer = classify({"report": f"$ ssh web1 sudo supervisorctl status\n{FATAL(0)}", "look": on_another_host(HEALTHY)})
+    assert (answer.pool, answer.findings[0].status) == ("unknown", "ongoing")
+
+
+@pytest.mark.parametrize("second", ["kubectl exec web-b -- supervisorctl status", "ssh web2\n$ supervisorctl status"])
+def test_a_worker_that_has_run_for_hours_is_not_the_one_that_was_fatal_in_the_same_paste(second):
+    answer = classify({"paste": f"$ supervisorctl status\n{FATAL(0)}$ {second}\n{RUNNING('shop-worker', 51)}"})
+    assert (answer.pool, answer.findings[0].status) == ("unknown", "unproved")
+
+
+@pytest.mark.parametrize(("uptime", "pool"), [("0:50:00", "up"), ("3:00:01", "unknown")])
+def test_nor_one_that_started_before_the_look_that_showed_it_fatal(uptime, pool):
+    look = "=== queue-triage collector ===\n$ date '+%F %T %z'\n2026-03-02 {}:00:00 +0000\n{}".format
+    running = RUNNING("shop-worker", 51).replace("3:00:01", uptime)
+    assert classify({"first": look("09", FATAL(0)), "second": look("10", running)}).pool == pool
+
+
+WHOSE_LOG = {
+    "grep": (BOTH_RUN, lambda name: behind(f"storage/logs/{name}.log:")),
+    "Supervisor's own prompt": (BOTH_RUN, lambda name: lambda text: f"supervisor> tail {name}:{name}_00\n{text}"),
+    "stern": ("", lambda name: behind(f"{name}-7d9f8c6b5d-x2x4k php ")),
+    "a selector": ("", lambda name: lambda text: f"$ kubectl logs -l app={name} --tail=30\n{text}"),
+}
+
+
+@pytest.mark.parametrize("form", WHOSE_LOG)
+def test_jobs_of_the_same_class_that_finish_in_another_log_end_nothing(form):
+    status, of = WHOSE_LOG[form]
+    answer = classify({"status": status, "log": of("billing")(rows("FAIL", 12)) + of("mail")(rows("DONE", 9, LATER))})
+    assert answer.verdict == "ALL_JOBS_FAILING"
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("mail.log", "ALL_JOBS_FAILING"), ("billing.log.1", "JOB_FAILED")])
+def test_an_uploaded_log_is_that_of_the_program_that_it_is_named_after(name, verdict):
+    sources = {"status": BOTH_RUN, "billing.log": rows("FAIL", 12), name: rows("DONE", 9, LATER)}
+    assert classify(sources).verdict == verdict
+
+
+def test_failures_count_once_beside_a_grep_for_them():
+    log = rows("FAIL", 6)
+    answer = classify({"log": log, "grep": "".join(re.findall(".*FAIL\n", log))})
+    assert [(one.verdict, one.count) for one in answer.findings] == [("JOB_FAILED", 6)]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        f"supervisorctl status\n{BEFORE_THE_FIX['no socket']}root@web1:~# ps aux | grep [a]rtisan\nroot@web1:~#",
+        "ls -l storage/framework/down\n-rw-r--r-- 1 www-data www-data 176 Mar  2 08:59 storage/framework/down",
+    ],
+    ids=["Supervisor is gone", "maintenance"],
+)
+def test_an_outage_of_one_server_degrades_the_pool(trouble):
+    web2 = f"root@web2:~# supervisorctl status\n{RUNNING('queue', 51)}root@web2:~# tail worker.log\n{rows('DONE', 3)}"
+    assert classify({"web1": f"root@web1:~# {trouble}"}).pool == "down"
+    assert classify({"web1": f"root@web1:~# {trouble}", "web2": web2}).pool == "degraded"
+
+
+@pytest.mark.parametrize(("clock", "all_clear"), [("11:00:30 +0200", True), ("09:00:30 +0200", False)])
+def test_the_offset_that_date_prints_is_honoured(clock, all_clear):
+    log = "".join(f"{row[2:21].replace(' ', 'T')}.1Z {row}\n" for row in rows("DONE", 3).splitlines())
+    look = f"$ date '+%F %T %z'\n2026-03-02 {clock}\n{EMPTY_QUEUE}"
+    assert classify({"paste": f"{RUNNING('queue', 51)}{log}{look}"}).all_clear is all_clear
