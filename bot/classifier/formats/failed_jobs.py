@@ -17,10 +17,6 @@ _CELL = r'[ "]{0,200}+[|,\t][ "]{0,200}+'
     "exception",
     samples={"exception | RuntimeException: No such customer in /srv/app/app/Jobs/Export.php:31": Fault.JOB_EXCEPTION},
 )
-def exception_field(line: Line, match: Match) -> Events:
-    yield Error(dated(line), job_behind(line), Fault.JOB_EXCEPTION, gist(match[1]), in_worker=True)
-
-
 @FORMAT.reads(
     rf'^[ |"]*+\d{{1,20}}+{_CELL}(?:.{{0,20000}}?[|,\t][ "]{{0,4}})??({_THROWN}.{{0,400}})',
     "Exception: ",
@@ -29,7 +25,7 @@ def exception_field(line: Line, match: Match) -> Events:
         "  7 | default | 2025-03-04 10:00:31 | TypeError: count(): Argument #1 must be Countable": Fault.JOB_EXCEPTION
     },
 )
-def row_with_exception(line: Line, match: Match) -> Events:
+def exception_in_a_field_or_row(line: Line, match: Match) -> Events:
     yield Error(dated(line), job_behind(line), Fault.JOB_EXCEPTION, gist(match[1]), in_worker=True)
 
 

@@ -9,10 +9,12 @@ FORMAT = Format()
 
 
 @FORMAT.reads(
-    r"Kill(?:ed)? process (\d{1,9})(?:, UID \d{1,9},)? \(([^)]{1,40})\)",
-    "Kill process",
-    "Killed process",
-    samples={"Out of memory: Killed process 9001 (php) total-vm:2210444kB": MemoryKill},
+    r"(?:Kill(?:ed)?|oom_reaper: reaped) process (\d{1,9})(?:, UID \d{1,9},)? \(([^)]{1,40})\)",
+    *("Kill process", "Killed process", "oom_reaper"),
+    samples={
+        "Out of memory: Killed process 9001 (php) total-vm:2210444kB": MemoryKill,
+        "oom_reaper: reaped process 7311 (php), now anon-rss:0kB": MemoryKill,
+    },
 )
 def killed_for_memory(line: Line, match: Match) -> Events:
     yield MemoryKill(line, None, int(match[1]), match[2], in_container="cgroup" in match.string)
@@ -25,15 +27,6 @@ def killed_for_memory(line: Line, match: Match) -> Events:
 )
 def memory_kill_summary(line: Line, match: Match) -> Events:
     yield MemoryKill(line, None, int(match[3]), match[2], in_container="MEMCG" in match[1] or "docker" in match[0])
-
-
-@FORMAT.reads(
-    r"oom_reaper: reaped process (\d{1,9}) \(([^)]{1,40})\)",
-    "oom_reaper",
-    samples={"oom_reaper: reaped process 7311 (php), now anon-rss:0kB, file-rss:0kB, shmem-rss:0kB": MemoryKill},
-)
-def reaped(line: Line, match: Match) -> Events:
-    yield MemoryKill(line, None, int(match[1]), match[2])
 
 
 @FORMAT.reads(

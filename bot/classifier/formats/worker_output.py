@@ -64,11 +64,6 @@ PLAIN_ROWS = (
 @FORMAT.reads(
     rf"^ *+{_ROW}$", "RUNNING", "DONE", "FAIL", "RELEASED", samples={"App\\Jobs\\Ping ... RUNNING": Step.STARTED}
 )
-def row(line: Line, match: Match) -> Events:
-    if line.app_clock or "\\" in match["job"]:
-        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
-
-
 @FORMAT.reads(
     rf"^ *+{_OLD_ROW}(?: |$)",
     "Processing: ",
@@ -76,9 +71,9 @@ def row(line: Line, match: Match) -> Events:
     "Failed: ",
     samples={"Processing: App\\Jobs\\Export": Step.STARTED},
 )
-def old_row(line: Line, match: Match) -> Events:
+def row(line: Line, match: Match) -> Events:
     if line.app_clock or "\\" in match["job"]:
-        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "")
+        yield JobRow(line, match["job"], STEPS[match["step"]], match["id"] or "", match["took"] or "")
 
 
 @FORMAT.reads(

@@ -95,24 +95,18 @@ def success(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    rf"(exited|stopped): ({NAME}) "
-    rf"\((?:exit status (\d{{1,3}})(?=[;:,)]| not| exp)|terminated by (SIG[A-Z0-9]{{2,6}})(?=[;:,) ]))",
-    "exited: ",
-    "stopped: ",
-    samples={"exited: queue_00 (terminated by SIGKILL; not expected)": Exited},
+    rf"(exited|stopped): ({NAME}) \((?:exit status (\d{{1,3}})(?=[;:,)]| not| exp)"
+    r"|terminated by (SIG[A-Z0-9]{2,6}(?=[;:,) ])|SIGKILL|SIGSEGV|SIGTERM)|exit|term)",
+    *("exited: ", "stopped: "),
+    samples={
+        "exited: queue_00 (terminated by SIGKILL; not expected)": Exited,
+        "exited: queue_00 (terminated by SI": Exited,
+    },
 )
 def exited(line: Line, match: Match) -> Events:
+    """A code or signal that is cut short is not read. The rest may have been wrapped onto the next line."""
+    match = match if match[3] or match[4] else next(filter(None, map(match.re.search, line.rejoined)), match)
     yield Exited(line, process_name(match[2]), number(match[3]), match[4], asked=match[1] == "stopped")
-
-
-@FORMAT.reads(
-    rf"(exited|stopped): ({NAME}) \((?:exit|term)\w*(?: by (SIGKILL|SIGSEGV|SIGTERM))?",
-    "exited: ",
-    "stopped: ",
-    samples={"exited: queue_00 (terminated by SIGK": Exited},
-)
-def exited_cut_short(line: Line, match: Match) -> Events:
-    yield Exited(line, process_name(match[2]), signal=match[3], asked=match[1] == "stopped")
 
 
 @FORMAT.reads(

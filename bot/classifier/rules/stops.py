@@ -1,6 +1,7 @@
 """Stops that someone asked for, and the kills that end them when a job is slow to finish."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from bot.classifier.answer import Confidence
 from bot.classifier.events.application import WorkerStopped
@@ -65,9 +66,8 @@ def planned_restarts(workload: Workload) -> Iterator[Cause]:
     for remark in workload.remarks(Sign.RESTART_SENT):
         yield Cause(Verdict.PLANNED_RESTART, Confidence.LIKELY, "The workers were told to restart.", [remark.line])
     for process in workload.processes:
-        for before, after in zip(process.log, process.log[1:], strict=False):
+        for before, after in pairwise(process.log):
             if isinstance(before, StopAsked) and isinstance(after, Started):
                 summary = f"The worker {process.name.name} was stopped and started on request."
-                yield Cause(
-                    Verdict.PLANNED_RESTART, Confidence.LIKELY, summary, [before.line, after.line], process.name.program
-                )
+                lines = [before.line, after.line]
+                yield Cause(Verdict.PLANNED_RESTART, Confidence.LIKELY, summary, lines, process.name.program)
