@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -44,6 +45,7 @@ def fit(body: str, fits: Callable[[str], bool]) -> str:
     return keeping(sizes[bisect_left(sizes, True, lo=1, key=lambda size: not fits(keeping(size))) - 1])
 
 
+@cache
 def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -77,8 +79,11 @@ class _Evidence:
     text: str
 
     def keeping(self, characters: int) -> str:
-        lines = [*_without_middle(self.text, characters).split("\n"), self.fence]
-        return f"\n{self._margin()}".join([self.opening_line, *lines])
+        """The note of a cut can be longer than what it replaces. Each line's margin counts in that."""
+        return min(self._around(self.text), self._around(_without_middle(self.text, characters)), key=len)
+
+    def _around(self, text: str) -> str:
+        return "\n".join([self.opening_line, text, self.fence]).replace("\n", f"\n{self._margin()}")
 
     def _margin(self) -> str:
         """What keeps a line inside the lists and quotes that hold the block."""
@@ -107,4 +112,4 @@ def _without_middle(text: str, characters: int) -> str:
     tail = tail.partition("\n")[2] or (tail and f"…{tail}")
     cut = len(text) - len(head.removesuffix("…")) - len(tail.removeprefix("…"))
     note = f"[… {cut:,} characters of evidence cut to fit the size limit …]"
-    return min(text, "\n".join(filter(None, [head, note, tail])), key=len)
+    return "\n".join(filter(None, [head, note, tail]))

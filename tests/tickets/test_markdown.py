@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bot.tickets.markdown import fit, parse
@@ -77,6 +77,7 @@ def test_only_evidence_may_be_cut():
     margins=st.sampled_from([("", ""), ("> ", "> "), ("1. ", "   "), ("- > ", "  > ")]),
     limit=st.integers(150, 900),
 )
+@example(pieces=["\n\n"], margins=("> ", "> "), limit=150)
 def test_cutting_never_changes_the_structure(pieces, margins, limit):
     evidence = "".join(f"{piece}." if "`" in piece else piece for piece in pieces) * 20
     first, later = margins
