@@ -20,6 +20,7 @@ from bot.store.ids import new_id
 from bot.store.outbox import Work
 from bot.store.tables import NewsKind
 from bot.tickets.render import Templates
+from bot.tickets.session import tls_context
 from bot.tickets.text import one_line
 from bot.tickets.tracker import NotDone, Refused
 
@@ -85,7 +86,10 @@ def send(settings: Settings, variable: str, event: dict[str, Any]) -> None:
         raise Refused(f"{variable}, which should hold PagerDuty's routing key, is not set.")
     try:
         response = httpx.post(
-            settings.pagerduty_events_url, json=event | {"routing_key": key}, timeout=_TIMEOUT_SECONDS
+            settings.pagerduty_events_url,
+            json=event | {"routing_key": key},
+            timeout=_TIMEOUT_SECONDS,
+            verify=tls_context(),
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise NotDone(f"PagerDuty cannot be reached ({type(error).__name__}).") from None

@@ -71,7 +71,7 @@ class Service:
     def session(self) -> Iterator["Session"]:
         """Each adapter call has its own, so threads share no connection and no cookie outlives the token."""
         try:
-            client = httpx.Client(verify=_tls_context(), headers={"User-Agent": "queue-triage"})
+            client = httpx.Client(verify=tls_context(), headers={"User-Agent": "queue-triage"})
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             raise Refused(
                 f"The proxy or certificate settings are unusable ({type(error).__name__}). "
@@ -120,7 +120,7 @@ class Session:
 
     def parse(self, response: httpx.Response, shape: type[Shape]) -> Shape:
         try:
-            return TypeAdapter(shape).validate_json(response.content)
+            return _adapter(shape).validate_json(response.content)
         except ValidationError:
             raise self._unreadable(response) from None
 
@@ -272,5 +272,11 @@ def _wait(state: RetryCallState) -> float:
 
 
 @cache
-def _tls_context() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
+    """Built once, since loading the certificates takes longer than most calls."""
     return httpx.create_ssl_context()
+
+
+@cache
+def _adapter(shape: type[Shape]) -> TypeAdapter[Shape]:
+    return TypeAdapter(shape)
