@@ -1,9 +1,27 @@
+import gc
 from contextlib import ExitStack
 
 import pytest
 
-from tests import postgres
+from tests import postgres, quick_databases
 from tests.world import Inline, Served
+
+
+def pytest_sessionstart():
+    # Python's default, a collection for every 700 new objects, takes a tenth of the tests' time.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    # Modules and collected tests live to the end, so no collection needs to go through them.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_databases():
+    with pytest.MonkeyPatch.context() as patch:
+        quick_databases.install(patch)
+        yield
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

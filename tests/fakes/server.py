@@ -1,6 +1,8 @@
 """A threaded HTTP server on loopback, the base of every fake service."""
 
 import json
+import selectors
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -54,12 +56,11 @@ class FakeServer:
         self.url = self.url.replace("http:", "https:")
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
         if self._crashes:
             raise self._crashes[0]
 
@@ -75,7 +76,26 @@ class FakeServer:
 
 
 class _Server(ThreadingHTTPServer):
+    """Stops at once, where `serve_forever` would notice only at its next poll."""
+
     request_queue_size = 256
+
+    def start(self):
+        self._stop_signal, self._stop_button = socket.socketpair()
+        self._thread = threading.Thread(target=self._accept, daemon=True)
+        self._thread.start()
+
+    def stop(self):
+        self._stop_button.close()
+        self._thread.join()
+        self.server_close()
+
+    def _accept(self):
+        with self._stop_signal, selectors.DefaultSelector() as selector:
+            for source in (self, self._stop_signal):
+                selector.register(source, selectors.EVENT_READ)
+            while all(key.fileobj is self for key, _ in selector.select()):
+                self.handle_request()
 
 
 class _Handler(BaseHTTPRequestHandler):
