@@ -21,8 +21,8 @@ def github():
         yield fake
 
 
-def test_piped_output_is_plain_and_holds_the_answer_and_the_ticket(run):
-    done = run("check", "-", stdin=evidence.timeout())
+def test_piped_output_is_plain_and_holds_the_answer_and_the_ticket(run_installed):
+    done = run_installed("check", "-", stdin=evidence.timeout())
     assert (done.returncode, done.stderr) == (0, "")
     assert "The pool is up" in done.stdout.splitlines()[0]
     assert "## Forbidden" in done.stdout
@@ -73,8 +73,8 @@ def test_unusable_input(run, arguments):
 
 
 @pytest.mark.parametrize("command", [["check", "-"], ["probe"]])
-def test_quick_commands_load_no_slack_ocr_or_database_code(run, command):
-    imports = run(*command, stdin=evidence.timeout(), PYTHONPROFILEIMPORTTIME="1").stderr
+def test_quick_commands_load_no_slack_ocr_or_database_code(run_installed, command):
+    imports = run_installed(*command, stdin=evidence.timeout(), PYTHONPROFILEIMPORTTIME="1").stderr
     assert "bot.classifier" in imports
     assert not any(name in imports for name in ("slack_sdk", "sqlalchemy", "onnxruntime", "PIL", "httpx", "pydantic"))
 

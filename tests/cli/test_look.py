@@ -60,8 +60,8 @@ def test_the_keys_line_allows_only_the_collector(run):
         (KEY, "app"),
     ],
 )
-def test_a_private_key_or_an_odd_folder_is_refused(run, key, folder):
-    done = run("authorized-key", "-", folder, stdin=key)
+def test_a_private_key_or_an_odd_folder_is_refused(run_installed, key, folder):
+    done = run_installed("authorized-key", "-", folder, stdin=key)
     assert (done.returncode, done.stdout, "planted" in done.stderr) == (2, "", False)
 
 
