@@ -103,20 +103,16 @@ class Incident:
         return col(case_id).in_(of_ticket) if self.ticket else case_id == self.case.id
 
 
-def awaits_taker(session: Session, case_id: str, now: float) -> bool:
-    """Whether its card offers On it."""
+def taking_up(session: Session, case_id: str, now: float) -> tuple[str, bool, str | None]:
+    """For a case's card: who is on it or until when it is snoozed, whether to offer On it, and the taker's id."""
     incident = Incident(session, case_id)
-    if incident.has_ended or incident.taken_by() or incident.snoozed_until(now):
-        return False
-    return incident.calls_for_someone or any(one.is_requested for one in incident.running())
-
-
-def status_line(session: Session, case_id: str, now: float) -> str:
-    incident = Incident(session, case_id)
+    running = incident.running()
+    name = next((one.taken_by for one in running if one.taken_by), None)
+    taker_id = next((one.taker_id for one in running if one.taker_id), None)
+    if incident.has_ended:
+        return "", False, taker_id
     if until := incident.snoozed_until(now):
-        return f"Snoozed until {moment(until)}."
-    return f"{name} is on it." if (name := incident.taken_by()) and not incident.has_ended else ""
-
-
-def taker_id(session: Session, case_id: str) -> str | None:
-    return next((one.taker_id for one in Incident(session, case_id).running() if one.taker_id), None)
+        return f"Snoozed until {moment(until)}.", False, taker_id
+    if name:
+        return f"{name} is on it.", False, taker_id
+    return "", incident.calls_for_someone or any(one.is_requested for one in running), taker_id

@@ -10,7 +10,7 @@ from bot.cases.past import Past, load_past
 from bot.cases.view import CaseState, CaseView, TicketView, has_unjudged_reports, load_view
 from bot.classifier.answer import Answer, NextStep
 from bot.classifier.text.line import shorten
-from bot.escalation import state as escalation
+from bot.escalation.state import taking_up
 from bot.filing import wording
 from bot.filing.assessment import Assessment
 from bot.filing.questions import Question
@@ -103,15 +103,8 @@ def load_shown(session: Session, config: Config, thread: Thread, now: float) -> 
     is_in_doubt = bool(view.assessment and view.assessment.caveat)
     awaits_look = look and look.is_waiting and (is_in_doubt or (look.looked_at or 0) <= now - _FRESH_LOOK_SECONDS)
     past, looking = load_past(session, view.id), looking_of(session, config, thread, view)
-    return Shown(
-        view,
-        past,
-        looking,
-        escalation.status_line(session, view.id, now),
-        escalation.awaits_taker(session, view.id, now),
-        escalation.taker_id(session, view.id),
-        awaits_evidence=bool(awaits_look or has_unjudged),
-    )
+    taken_up, awaits_taker, taker_id = taking_up(session, view.id, now)
+    return Shown(view, past, looking, taken_up, awaits_taker, taker_id, bool(awaits_look or has_unjudged))
 
 
 def light(view: CaseView) -> str:
