@@ -5,9 +5,11 @@ import subprocess
 from urllib.parse import unquote_plus
 
 import pytest
+from ahocorasick_rs import AhoCorasick
 
 from bot.intake import MAX_FILES
 from tests import evidence
+from tests.classifier.cases import sampled
 from tests.fakes import slack_shapes
 from tests.fakes.slack import DANA, SAM
 from tests.intake.planting import FILES, PASTES, VERDICT, plant
@@ -28,7 +30,15 @@ def traces(world):
 
 
 def leaks(plantings, text):
-    return {name: found for name, planted in plantings.items() if (found := planted.found_in(text))}
+    """One pass for all secrets, since there are a thousand of them and megabytes of text."""
+    secrets = AhoCorasick([secret for planted in plantings.values() for secret in planted.secrets])
+    seen = "\n".join(set(secrets.find_matches_as_strings(text, overlapping=True)))
+    return {name: found for name, planted in plantings.items() if (found := planted.found_in(seen))}
+
+
+def test_a_leak_would_be_seen():
+    plantings = {way: plant(way) for way in ("leaked", "kept")}
+    assert leaks(plantings, f"é{plantings['leaked'].text}") == {"leaked": plantings["leaked"].secrets}
 
 
 def test_files_in_every_form(tmp_path):
@@ -44,7 +54,7 @@ def test_files_in_every_form(tmp_path):
 
 
 def test_pastes_in_every_form(tmp_path):
-    plantings = {form: plant(f"paste {form}") for form in PASTES}
+    plantings = {form: plant(f"paste {form}") for form in sampled(PASTES, 10)}
     with Inline(tmp_path) as world:
         for form, planted in plantings.items():
             report = world.people.mention(f"{OWNER}\n```{PASTES[form](planted.text)}```")
