@@ -10,9 +10,11 @@ import pytest
 
 from tests import evidence
 from tests.fakes.github import FakeGitHub
-from tests.world import COMMAND, bare_environment
+from tests.intake.pictures import render
+from tests.world import COMMAND, EVERY_CASE, bare_environment
 
 SCREENSHOT = Path(__file__).parents[2] / "examples/timeout.png"
+SHORT_TIMEOUT = "\n".join(evidence.timeout().splitlines()[:4])
 
 
 @pytest.fixture
@@ -30,10 +32,11 @@ def test_piped_output_is_plain_and_holds_the_answer_and_the_ticket(run_installed
 
 
 def test_terminal_gets_progress_and_colour(tmp_path):
+    (tmp_path / "timeout.png").write_bytes(SCREENSHOT.read_bytes() if EVERY_CASE else render(SHORT_TIMEOUT))
     ours, theirs = pty.openpty()
     environment = bare_environment(tmp_path) | {"TERM": "xterm"}
     process = subprocess.Popen(
-        [COMMAND, "check", SCREENSHOT], stdout=theirs, stderr=theirs, env=environment, cwd=tmp_path
+        [COMMAND, "check", "timeout.png"], stdout=theirs, stderr=theirs, env=environment, cwd=tmp_path
     )
     os.close(theirs)
     shown = b""

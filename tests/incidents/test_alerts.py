@@ -11,7 +11,7 @@ from bot.cases.record import Judge
 from tests import evidence
 from tests.fakes import slack_shapes as shapes
 from tests.fakes.slack import BOT, DANA, SAM, TEAM
-from tests.world import Inline
+from tests.world import EVERY_CASE, Inline
 
 TOOLS = json.loads(Path(__file__).with_name("alerts.json").read_text())
 WATCHED = '[channels.C1]\nwatch = true\napp = "shop"\nenvironment = "production"'
@@ -218,7 +218,7 @@ def test_timeouts_after_a_withdrawal_are_read(watched):
 
 def test_an_alert_a_second_costs_a_few_calls_a_minute(watched):
     watched.start_recurring_work()
-    for _minute in range(3):
+    for _minute in range(3 if EVERY_CASE else 2):
         before = len(watched.tracker.requests), len(watched.slack.requests)
         for _ in range(60):
             watched.people.webhook(**shapes.laravel_timeout())

@@ -7,7 +7,7 @@ import pytest
 
 from tests import evidence
 from tests.fakes.slack import BOT, DANA, SAM
-from tests.world import TRACKERS
+from tests.world import TRACKERS, few_unless_every_case
 
 DAY = 24 * 3600
 
@@ -68,7 +68,7 @@ def test_poll_is_one_request_while_nothing_changes(inline, tracker):
     assert world.tracker.request_count() - before == 5
 
 
-@pytest.mark.parametrize("tracker", TRACKERS)
+@pytest.mark.parametrize("tracker", few_unless_every_case(TRACKERS, 2))
 def test_failed_tickets_go_on_once_the_token_works_again(inline, tracker):
     world = inline(tracker=tracker, QUEUE_WORK_OWNER="dana")
     world.tracker.token_expired = True

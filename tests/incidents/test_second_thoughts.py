@@ -1,16 +1,19 @@
 """What people do after an incident seemed settled: withdraw, look back, complain again, compare, and edit."""
 
 import time
+from itertools import product
 
 import pytest
 
 from tests import evidence
+from tests.classifier.cases import sampled
 from tests.fakes import slack_shapes as shapes
 from tests.fakes.slack import BOT, DANA, GUEST, SAM
 from tests.world import Inline
 
 DAY = 24 * 3600
 GREEN = ":large_green_circle:"
+COMPLAINTS = ["the workers are dead again", f"<@{BOT}> still broken", "jobs are piling up"]
 
 
 @pytest.fixture
@@ -68,8 +71,7 @@ def test_ticket_for_one_program_does_not_swallow_a_second(world):
     assert ":red_circle:" in world.overview()
 
 
-@pytest.mark.parametrize("is_resolved", [True, False])
-@pytest.mark.parametrize("words", ["the workers are dead again", f"<@{BOT}> still broken", "jobs are piling up"])
+@pytest.mark.parametrize(("words", "is_resolved"), sampled(product(COMPLAINTS, [True, False]), 3))
 def test_trouble_after_a_recovery_reaches_the_owner_and_the_ticket(world, is_resolved, words):
     report = world.report(evidence.ready_outage())
     world.follow_up(report, f"{evidence.recovery()}\n{evidence.all_clear(at='2026-03-02 15')}")

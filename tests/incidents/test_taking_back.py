@@ -1,10 +1,12 @@
 """Deletions and edits in awkward orders and places. On the test's clock."""
 
 import time
+from itertools import product
 
 import pytest
 
 from tests import evidence
+from tests.classifier.cases import sampled
 from tests.fakes.slack import BOT, DANA
 from tests.incidents.test_deletions import SLIP, WITH_SLIP, places_with
 
@@ -14,8 +16,9 @@ def world(inline):
     return inline(QUEUE_WORK_OWNER=DANA, toml="[channels.C1]\ndigest = true")
 
 
-@pytest.mark.parametrize("order", ["delete first", "post first", "in its thread"])
-@pytest.mark.parametrize("where", ["", "on staging"])
+@pytest.mark.parametrize(
+    ("order", "where"), sampled(product(["delete first", "post first", "in its thread"], ["", "on staging"]), 3)
+)
 def test_report_posted_again_without_the_secret_rebuilds_the_ticket(world, order, where):
     clean = f"{where}\n{evidence.UNDATED_OUTAGE}"
     report = world.report(f"{SLIP} {clean}")

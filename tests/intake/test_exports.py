@@ -14,6 +14,7 @@ from bot.intake.exports import ordering
 from bot.intake.exports.dates import read_stamp
 from tests.classifier.cases import CAPTURED, CASES
 from tests.intake.export_forms import FORMS, Event, events_of, first_stamp
+from tests.world import EVERY_CASE
 
 LOG = [
     "2026-03-14 10:00:00,120 INFO spawned: 'mail_00' with pid 7",
@@ -23,7 +24,7 @@ LOG = [
 ]
 EVENTS = events_of("\n".join(LOG), first_stamp(LOG[0]))
 MARK = re.compile(r"\[line (\d+)\] ")
-SHARE = 5
+SHARE = 5 if EVERY_CASE else 2
 
 every_form = pytest.mark.parametrize("form", FORMS)
 both_orders = pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "newest first"])

@@ -29,7 +29,7 @@ def beside(left, right):
     return both
 
 
-@pytest.mark.parametrize("case", sampled(sorted((HERE / "screenshots").iterdir()), 2), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", sampled(sorted((HERE / "screenshots").iterdir()), 1), ids=lambda case: case.name)
 def test_a_labelled_screenshot_gets_its_answer(reader, case):
     expected = json.loads((case / "expected.json").read_text())
     [image] = case.glob("screenshot.*")
