@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
@@ -29,6 +29,7 @@ _MOST_REDIRECTS = 3
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 Shape = TypeVar("Shape")
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Rejected(Refused):
@@ -120,7 +121,7 @@ class Session:
 
     def parse(self, response: httpx.Response, shape: type[Shape]) -> Shape:
         try:
-            return _adapter(shape).validate_json(response.content)
+            return cast(Shape, _adapter(shape).validate_json(response.content))
         except ValidationError:
             raise self._unreadable(response) from None
 
@@ -275,8 +276,3 @@ def _wait(state: RetryCallState) -> float:
 def tls_context() -> ssl.SSLContext:
     """Built once, since loading the certificates takes longer than most calls."""
     return httpx.create_ssl_context()
-
-
-@cache
-def _adapter(shape: type[Shape]) -> TypeAdapter[Shape]:
-    return TypeAdapter(shape)
