@@ -182,6 +182,7 @@ class FakeGitHub(FakeTracker):
             return problem
         self._change(issue, title=sent.get("title", issue.title).strip(), body=sent.get("body", issue.body))
         if "state" in sent:
+            issue.was_reopened |= sent["state"] == "open" and not issue.is_open
             issue.is_open = sent["state"] == "open"
             issue.closed_as = None if issue.is_open else sent.get("state_reason")
         return Response(200, _issue_json(issue))
@@ -252,6 +253,12 @@ def _stamp(moment):
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def _state_reason(issue):
+    if issue.is_open:
+        return "reopened" if issue.was_reopened else None
+    return "not_planned" if issue.closed_as == "not_planned" else "completed"
+
+
 def _issue_json(issue):
     return {
         "id": 9000 + int(issue.key),
@@ -260,6 +267,7 @@ def _issue_json(issue):
         "title": issue.title,
         "body": issue.body,
         "state": _state(issue),
+        "state_reason": _state_reason(issue),
         "labels": [{"name": label} for label in issue.labels],
         "assignees": [{"login": issue.assignee}] if issue.assignee else [],
         "created_at": _stamp(issue.created),

@@ -36,6 +36,7 @@ class FakeIssue:
     assignee: str | None = None
     is_open: bool = True
     closed_as: str | None = None
+    was_reopened: bool = False
     deleted: bool = False
     edited: float = 0
 
@@ -87,7 +88,7 @@ class FakeTracker(FakeServer):
         self._change(issue, is_open=False, closed_as="by a person")
 
     def person_reopens(self, issue):
-        self._change(issue, is_open=True, closed_as=None)
+        self._change(issue, is_open=True, closed_as=None, was_reopened=True)
 
     def person_assigns(self, issue, account):
         """None leaves it unassigned."""

@@ -134,3 +134,13 @@ def test_a_token_that_lacks_the_right_is_not_signed_in(service, adapter, state):
     vars(service).update(state)
     with pytest.raises(NotSignedIn):
         adapter.create("Title", "Body", "m1")
+
+
+@only_on("github")
+def test_a_close_and_a_reopening_within_one_second_are_listed(service, adapter):
+    issue = service.add_issue("Title", None)
+    service.now = lambda: issue.created
+    cursor = adapter.changes(None).cursor
+    service.person_closes(issue)
+    service.person_reopens(issue)
+    assert [one.key for one in adapter.changes(cursor).issues] == [issue.key]
