@@ -31,14 +31,9 @@ def test_a_look_without_root_ends_the_trouble(trouble, stored):
     assert "2 of 2 running" in answer.pool_summary
 
 
-@pytest.mark.parametrize(
-    "change",
-    [("numprocs=2", "numprocs=3"), ("command=php /srv/shop/current/artisan queue:work", "command=php artisan horizon")],
-    ids=["too few workers", "another program's workers"],
-)
-def test_but_not_if_it_lacks_a_worker_of_the_program(change):
-    assert change[0] in HEALTHY
-    answer = classify({"report": BEFORE_THE_FIX["FATAL"], "look": HEALTHY.replace(*change)})
+def test_but_not_if_its_workers_are_another_programs():
+    look = HEALTHY.replace("command=php /srv/shop/current/artisan queue:work", "command=php artisan queue:work mail")
+    answer = classify({"report": BEFORE_THE_FIX["FATAL"], "look": look})
     assert (answer.all_clear, troubles(answer)) == (False, {"SUPERVISOR_GAVE_UP"})
 
 
@@ -172,3 +167,70 @@ def test_the_offset_that_date_prints_is_honoured(clock, all_clear):
     log = "".join(f"{row[2:21].replace(' ', 'T')}.1Z {row}\n" for row in rows("DONE", 3).splitlines())
     look = f"$ date '+%F %T %z'\n2026-03-02 {clock}\n{EMPTY_QUEUE}"
     assert classify({"paste": f"{RUNNING('queue', 51)}{log}{look}"}).all_clear is all_clear
+
+
+@pytest.mark.parametrize("row", ["STOPPED   Mar 02 09:00 AM", "FATAL   Exited too quickly"])
+def test_horizons_word_on_all_servers_ends_no_outage_of_its_program_on_one(row):
+    paste = f"horizon:horizon_00   {row}\n$ php artisan horizon:status\n   INFO  Horizon is running.\n{EMPTY_QUEUE}"
+    answer = classify({"paste": paste})
+    assert (answer.verdict.rank, answer.findings[0].status, answer.all_clear) == (1, "ongoing", False)
+
+
+def test_a_partial_fix_degrades_the_pool():
+    one_left = re.sub(r"(?m)^(?: +27412 .*|.*'?shop-worker_0\d.*)\n", "", HEALTHY)
+    assert classify({"report": BEFORE_THE_FIX["FATAL"], "look": one_left}).pool == "degraded"
+
+
+SECOND_PROGRAM = "[program:billing-worker]\ncommand=php artisan queue:work --queue=billing\n{}\n[program:shop-worker]"
+
+
+def test_a_program_that_is_configured_and_has_no_process_rules_out_the_all_clear():
+    look = HEALTHY.replace("[program:shop-worker]", SECOND_PROGRAM.format("numprocs=3"))
+    answer = classify({"look": look})
+    assert (answer.verdict, answer.next_step.command) == ("INSUFFICIENT_LOG", "sudo supervisorctl status")
+    assert "5 workers are configured, and the process list has 2" in answer.pool_summary
+    status = "billing-worker:billing-worker_00   STOPPED   Not started\n"
+    assert classify({"look": look, "status": status}).verdict == "WORKERS_STOPPED"
+
+
+def test_unless_it_is_not_meant_to_start_by_itself():
+    look = HEALTHY.replace("[program:shop-worker]", SECOND_PROGRAM.format("autostart=false"))
+    assert classify({"look": look}).all_clear
+
+
+def test_runits_parent_process_shows_whose_worker_it_is():
+    look = re.sub(r"/usr/bin/python3 /usr/bin/supervisord .*", "runsv shop-worker", HEALTHY)
+    look = re.sub(r"(?m)^(?:\[program:.*|numprocs.*|.* INFO s.*)\n", "", look)
+    status = "down: /etc/service/{}: 120s, normally up\n".format
+    assert classify({"status": status("shop-worker"), "look": look}).all_clear
+    assert not classify({"status": status("billing-worker"), "look": look}).all_clear
+
+
+PM2_ROW = "│ 0 │ {} │ default │ N/A │ fork │ 41 │ 2D │ 1 │ online │\n".format
+LISTINGS = {
+    "heroku ps -a shop": "{}.1: up 2026/03/02 06:00:00 +0000 (~ 3h ago)\n".format,
+    "docker compose ps -a": 'shop-{0}-1   shop   "start"   {0}   3 hours ago   Up 3 hours\n'.format,
+    "pm2 list": PM2_ROW,
+    "kubectl get pods": lambda name: POD(f"{name}-0"),
+    "supervisorctl status": lambda name: RUNNING(name, 51),
+}
+
+
+@pytest.mark.parametrize("command", LISTINGS)
+def test_workers_that_a_later_listing_lacks_no_longer_count_as_running(command):
+    row = LISTINGS[command]
+    first = f"$ {command}\n{row('worker')}{row('web')}"
+    assert classify({"first": first, "later": first + EMPTY_QUEUE}).all_clear
+    assert classify({"first": first, "later": f"$ {command}\n{row('web')}{EMPTY_QUEUE}"}).pool == "unknown"
+
+
+def test_an_error_without_a_stamp_is_not_dated_by_the_log_above_its_own():
+    failed = "2026-12-31 18:00:0{},100 INFO ".format
+    log = f"{failed(0)}spawned: 'shop-worker_00' with pid 9\n"
+    log += f"{failed(1)}exited: shop-worker_00 (exit status 1; not expected)\n"
+    log += f"{failed(2)}gave up: shop-worker_00 entered FATAL state, too many start retries too quickly\n"
+    error = 'In AppServiceProvider.php line 9:\n\n  Class "App\\Ledger" not found\n\n'
+    look = HEALTHY.replace("--- /srv/shop/supervisord.log\n", f"--- /srv/shop/supervisord.log\n{log}")
+    answer = classify({"look": look.replace("logs/worker.log\n(none)\n", f"logs/worker.log\n{error * 3}")})
+    assert [(one.verdict, one.status) for one in answer.findings] == [("SUPERVISOR_GAVE_UP", "over")]
+    assert (answer.all_clear, "Ledger" in answer.summary) == (True, True)

@@ -4,8 +4,6 @@ import re
 
 from bot.classifier.events.event import Event, event_class
 
-Arguments = tuple[str | None, str | None, tuple[tuple[str, str], ...]]
-
 
 @event_class
 class Command(Event):
@@ -25,7 +23,7 @@ class Command(Event):
         return self.is_scheduled or any(name in ("once", "stop-when-empty") for name, _ in self.options)
 
     @property
-    def arguments(self) -> Arguments:
+    def arguments(self) -> tuple[object, ...]:
         """What tells one worker's command from another's, whatever the path and the shell around it."""
         return self.kind, self.connection, self.options
 

@@ -88,7 +88,6 @@ class Heading(Event):
 
     name: str
     """Empty if it only ends the heading above it."""
-    is_command: bool = False
     is_typed: bool = False
     """A person wrote it, so it may be any word."""
 

@@ -57,6 +57,7 @@ class WatchedWorker(Event):
 @event_class
 class Turnover(Event):
     seconds: int
+    started: int
     short_lived: int
     """The workers that started and ended within seconds."""
 

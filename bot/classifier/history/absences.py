@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
-from bot.classifier.events.configuration import Setting
+from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.event import by_arrival
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
     Exited,
+    ListedProcess,
+    ManagerAsked,
     ManagerUnreachable,
+    NotStartedAtBoot,
     ProcessName,
     ProcessSearch,
     ServiceSeen,
@@ -15,6 +18,7 @@ from bot.classifier.events.processes import (
     Status,
 )
 from bot.classifier.events.queues import Clock
+from bot.classifier.events.watch import Turnover
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import NOTICE_SECONDS, Process
 from bot.classifier.history.programs import Program
@@ -22,6 +26,7 @@ from bot.classifier.managers import MANAGERS
 from bot.classifier.text.line import Line
 
 _ALIVE = (State.RUNNING, State.STARTING)
+_COUNT_SETTINGS = {manager.count_setting for manager in MANAGERS}
 _LONGEST_BACK_OFF = 60
 
 
@@ -90,25 +95,61 @@ def confirm_exits(history: History) -> None:
 
 
 def confirm_recoveries(history: History) -> None:
-    """Without root there is no status. A later `ps` with every worker of the program under its manager stands in."""
-    config, listing = history.config, history.listing
+    """Without root there is no status. The program's workers in a later `ps` stand in for its rows."""
     for program in history.queue_programs:
-        own = {one.arguments for one in config.workers(program.name) if one.program}
-        sharing = {one.program for one in config.workers() if one.program and one.arguments in own}
-        rows = [row for row in listing.running(own) if listing.is_under(row, program.manager)]
-        if not rows or len(rows) < sum(_wanted(history, program.manager, name) for name in sharing):
+        if not (rows := _listed_for(history, program)):
             continue
-        listed_at = rows[0].line.source.arrival
-        del rows[_wanted(history, program.manager, program.name) :]
-        rows = rows[sum(one.state in _ALIVE for one in program.processes) :]
+        alive, listed_at = sum(one.state in _ALIVE for one in program.processes), rows[0].line.source.arrival
+        is_whole, spare = len(rows) >= _wanted(history, program.manager, program.name), rows[alive:]
         for process in program.processes:
-            if process.state.out and process.status and process.status.line.source.arrival < listed_at:
+            if not (process.state.out and process.status and process.status.line.source.arrival < listed_at):
+                continue
+            if spare:
+                row = spare.pop(0)
+                process.state = State.RUNNING
+                process.shown_by = Status(row.line, process.name, process.state, row.pid, row.age)
+                process.statuses.append(process.shown_by)
+            elif is_whole:
                 process.retire()
-                if rows:
-                    row = rows.pop(0)
-                    process.state = State.RUNNING
-                    process.shown_by = Status(row.line, process.name, process.state, row.pid, row.age)
-                    process.statuses.append(process.shown_by)
+
+
+def _listed_for(history: History, program: Program) -> list[ListedProcess]:
+    """Those under the manager that are the program's by their command, or by their parent's, as in `runsv queue`."""
+    config, listing, manager = history.config, history.listing, program.manager
+    own = {one.arguments for one in config.workers(program.name) if one.program}
+    rows = [row for row in listing.running if listing.is_under(row, manager)]
+    if not own:
+        parent = f"{manager.daemon} {program.name}"
+        return [row for row in rows if any(above.text == parent for above in listing.ancestry(row))]
+    sharing = {one.program for one in config.workers() if one.program and one.arguments in own} - {program.name}
+    alike = [row for row in rows if row.command and row.command.arguments in own]
+    return alike[sum(_wanted(history, manager, name) for name in sharing) :][: _wanted(history, manager, program.name)]
+
+
+def doubt_the_unlisted(history: History) -> None:
+    """A worker that ran is no longer known to, once its manager lists all that it runs without it."""
+    replies = sorted([*history.events(ManagerAsked), *history.events(ManagerUnreachable)], key=by_arrival)
+    asked = {one.manager: one.line if isinstance(one, ManagerAsked) else None for one in replies}
+    for process in history.processes:
+        line, last = asked.get(process.name.manager), process.last_line
+        if process.state in _ALIVE and line and line.arrival > last.arrival and line.owner.host == last.owner.host:
+            process.state = State.UNSURE
+            process.shown_by = Status(line, process.name, reason="a later listing lacks the workers")
+
+
+def missing_workers(history: History) -> str | None:
+    """The end of a sentence, if the collector lists fewer workers than are configured, and none comes or goes."""
+    search = history.listing.search_for("php artisan queue:work")
+    if not search or not search.line.run_start or any(one.started for one in history.events(Turnover)):
+        return None
+    shown = [one for one in history.all_events if one.line.run == search.line.run]
+    names = {one.program for one in shown if isinstance(one, Command) and one.kind == "queue:work" and one.program}
+    names -= {one.program for one in shown if isinstance(one, NotStartedAtBoot)}
+    counts = {one.scope: one.value for one in shown if isinstance(one, Setting) and one.name in _COUNT_SETTINGS}
+    configured = sum(int(count) if (count := counts.get(name, "1")).isdecimal() else 1 for name in names)
+    configured += sum(isinstance(one, ServiceSeen) for one in shown)
+    listed = sum(isinstance(one, ListedProcess) and one.is_worker for one in shown)
+    return f"{configured} workers are configured, and the process list has {listed}" if listed < configured else None
 
 
 def _wanted(history: History, manager: Manager, program: str) -> int:

@@ -35,7 +35,7 @@ class Attribution:
         for line in lines:
             host = self.hosts.of(line) if len(self.hosts.all) > 1 else None
             heading = outputs.headings.above(line)
-            line.heading = heading.line.number if heading and heading.is_command else 0
+            line.heading = heading.line.number if heading and not heading.is_typed else 0
             if host or heading or line.origin or outputs.has_several_programs:
                 line.owner = Owner(host.where if host else "", *outputs.writer_of(line))
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)

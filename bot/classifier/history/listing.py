@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from bot.classifier.events.configuration import Arguments, Command
+from bot.classifier.events.configuration import Command
 from bot.classifier.events.event import Event, by_arrival
 from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import ListedProcess, ProcessName, ProcessSearch, State, Status
@@ -79,9 +79,10 @@ class Listing:
     def lists(self, command: Command) -> bool:
         return command.arguments in self._arguments
 
-    def running(self, commands: set[Arguments]) -> list[ListedProcess]:
-        """The processes with one of these commands that have got through their start."""
-        rows = (row for row in self._by_pid.values() if row.command and row.command.arguments in commands)
+    @cached_property
+    def running(self) -> list[ListedProcess]:
+        """The workers, and Horizon's own processes, that have got through their start."""
+        rows = (row for row in self._by_pid.values() if row.command and row.command.kind)
         return [row for row in rows if (row.age or 0) >= _BOOT_SECONDS and not row.is_frozen]
 
     @cached_property

@@ -55,6 +55,8 @@ class History:
     orphans: list[ListedProcess] = field(default_factory=list)
     clocks_agree: bool = False
     host: Host | None = None
+    lacking: str | None = None
+    """Says so, if fewer workers run on the host than are configured."""
 
     def __post_init__(self) -> None:
         self.processes = [process for program in self.programs for process in program.processes]

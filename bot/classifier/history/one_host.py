@@ -5,7 +5,13 @@ from math import inf
 
 from bot.classifier.events.processes import Exited, ManagerRestarted, ProcessEvent
 from bot.classifier.events.remarks import Sign
-from bot.classifier.history.absences import absent_processes, confirm_exits, confirm_recoveries
+from bot.classifier.history.absences import (
+    absent_processes,
+    confirm_exits,
+    confirm_recoveries,
+    doubt_the_unlisted,
+    missing_workers,
+)
 from bot.classifier.history.merged import History
 from bot.classifier.history.orphans import find_orphans, mark_orphaned
 from bot.classifier.history.processes import Death, follow
@@ -34,12 +40,13 @@ def of_one_host(read: History) -> History:
     processes += absent_processes(shown)
     confirm_exits(shown)
     confirm_recoveries(shown)
+    doubt_the_unlisted(shown)
     for process in processes:
         process.host = read.host
     named = [death for process in processes for death in process.deaths]
     deaths = [*named, *_nameless_deaths(read.events(Exited), named)]
     history = replace(read, programs=group(processes, config, writers, shows_work), all_deaths=deaths)
-    history.orphans = find_orphans(history)
+    history.orphans, history.lacking = find_orphans(history), missing_workers(history)
     mark_orphaned(history)
     wrapped = {command.program for command in config.commands if command.hides_exit_code}
     for death in named:

@@ -117,6 +117,11 @@ class Process:
         return self.status.uptime if self.status else None
 
     @property
+    def last_line(self) -> Line:
+        """Of its lines, the last to arrive."""
+        return max((*self.log, *self.statuses), key=by_arrival).line
+
+    @property
     def seen_at(self) -> float | None:
         """When the status was taken: the start, plus the uptime."""
         if not self.status or self.uptime is None:
@@ -314,13 +319,13 @@ def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
 
 def _retire_replaced(processes: list[Process]) -> None:
     """A process is gone if a later, whole listing of its program lacks it, as a replaced pod or pid is."""
-    rows: dict[str, list[Status]] = defaultdict(list)
+    rows: dict[tuple[Manager, str], list[Status]] = defaultdict(list)
     for process in processes:
-        rows[process.name.program] += [one for one in process.statuses if one.listed]
-    tops = {name: _top_of_the_last_listing(own) for name, own in rows.items() if own}
+        rows[process.name.manager, process.name.program] += [one for one in process.statuses if one.listed]
+    tops = {program: _top_of_the_last_listing(own) for program, own in rows.items() if own}
     for process in processes:
-        last = max(map(by_arrival, (*process.log, *process.statuses)))
-        if (top := tops.get(process.name.program)) and last < top.arrival:
+        top = tops.get((process.name.manager, process.name.program))
+        if top and process.last_line.arrival < top.arrival:
             process.retire()
 
 

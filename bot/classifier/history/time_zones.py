@@ -100,7 +100,7 @@ def settle(events: list[Event], job_logs: list[JobLog], config: Config) -> bool:
         if shift and line.at and line.app_clock:
             line.at += shift
     jobs = Jobs(job_logs, [])
-    _carry_stamps(lines, jobs)
+    _carry_stamps(lines, jobs, {event.line for event in events if isinstance(event, Error)})
     return shift is not None
 
 
@@ -116,13 +116,15 @@ def _gap_between_offsets(dated: list[Line], jobs: Jobs) -> float | None:
     return None if server is None or app is None or any(line.outer_at for line in written) else server - app.seconds
 
 
-def _carry_stamps(lines: list[Line], jobs: Jobs) -> None:
+def _carry_stamps(lines: list[Line], jobs: Jobs, errors: set[Line]) -> None:
     source, above = None, (0, NO_TIME)
     for line in lines:
         if line.source is not source:
             source, above = line.source, (0, NO_TIME)
         if line.at is None:
-            line.near = max(above, jobs.stamp_above(line))[1]
+            number, at = max(above, jobs.stamp_above(line))
+            # One log says nothing of when the next was written.
+            line.near = at if number > line.heading or line not in errors else NO_TIME
         else:
             above = (line.number, line.at)
 

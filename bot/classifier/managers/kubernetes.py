@@ -84,6 +84,7 @@ _FIELD = regex(
 _SIDECARS = regex("nginx|proxy|fpm|redis|sidecar|agent|exporter|fluent|istio|linkerd|datadog")
 _OPTIONS = r"(?: (?:(?:-n|--namespace|--context|-l|--selector|-o)[ =]?\S++|-A|--all-namespaces))*+"
 """Those that leave out no pod of a Deployment that is listed."""
+_WORKERS = r"[a-z-]*(?:queue|worker|horizon)[a-z-]*"
 _RESTLESS_RESTARTS = 3
 _RESTLESS_WITHIN = 120
 """A pod that restarted that often, and last within this many seconds, may be between two crashes."""
@@ -338,6 +339,6 @@ reads_places(
     "kubectl",
     targets={"namespace": rf" (?:-n|--namespace)[ =]({_NAME})", "context": r" --context[ =](\S{1,200}+)"},
     is_remote=True,
-    lists_all=rf"kubectl{_OPTIONS} get (?:pods?|po|all){_OPTIONS}(?: \| grep [a-z-]*(?:queue|worker|horizon)[a-z-]*)?",
+    lists_all=(MANAGER, rf"kubectl{_OPTIONS} get (?:pods?|po|all){_OPTIONS}(?: \| grep {_WORKERS})?"),
 )
 reads_prompts(FORMAT, MANAGER, "kubectl")

@@ -376,5 +376,5 @@ reads_empty_answers(
     "Error: could not find config file",
     "Server requires authentication",
 )
-reads_places(FORMAT, "supervisorctl", lists_all=r"supervisorctl (?:-c \S++ )?status")
+reads_places(FORMAT, "supervisorctl", lists_all=(MANAGER, r"supervisorctl (?:-c \S++ )?status"))
 reads_prompts(FORMAT, MANAGER, "supervisorctl")

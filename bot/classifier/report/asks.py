@@ -157,6 +157,8 @@ class Asks:
         asks = [*first, *self._about_the_cause()]
         if self.lead.verdict is Verdict.SIGNAL_DEATH_NOT_YET_A_TIMEOUT:
             asks.append(self._memory_kills())
+        if self.evidence.lacking:
+            asks.append(self._status())
         return (ask for ask in asks if ask.command and ask.command.startswith("sudo "))
 
     def _of_containers(self) -> Iterator[Ask]:

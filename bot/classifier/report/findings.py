@@ -228,7 +228,8 @@ def _no_incident(evidence: Evidence, overall: PoolState) -> Cause | None:
     maybe_workers = [program for program in evidence.programs if program.role is not Role.OTHER]
     shown = [process for program in maybe_workers for process in program.processes if process.shown_by]
     all_run = all(process.state is State.RUNNING for process in shown)
-    if (evidence.events(ManagerUnreachable) or evidence.empty_search) and overall.pool is not Pool.UP:
+    may_lack_workers = evidence.events(ManagerUnreachable) or evidence.empty_search or evidence.lacking
+    if may_lack_workers and overall.pool is not Pool.UP:
         return None
     if overall.pool is Pool.UP or ((maybe_workers or done) and all_run and not evidence.jobs.open):
         return healthy("Nothing here shows a worker dying or a job failing.", done)

@@ -95,7 +95,9 @@ def _last_word(asks: Asks) -> str:
     if asks.platform in _NO_SHELL:
         return _NO_SHELL[asks.platform]
     if state.look_again:
-        return f"To show that it is over, send a status taken {state.look_again}, with its command line."
+        return f"To show that it is over, send fresh output taken {state.look_again}, with its prompt."
+    if evidence.lacking:
+        return "Start the missing workers, or take them out of the configuration. Then look again."
     if evidence.collector_gaps:
         return shorten(evidence.collector_gaps[-1], _LONGEST_GAP)
     if asks.hides_its_job:

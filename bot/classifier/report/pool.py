@@ -109,7 +109,7 @@ def _with_workers_out(
         return Pool.DEGRADED, f"{_how_out(_count(out), states, _count(members))}{where}{rest}"
     if len(out) < len(members) or _has_unseen_workers(evidence, program, out):
         return Pool.UNKNOWN, f"{_how_out(_count(out), states, None)}, and the state of the others is not shown"
-    if all(_is_outdated(workload, program, out) for workload in evidence.workloads_of[out[0]]):
+    if all(_is_outdated(evidence, workload, program, out) for workload in evidence.workloads_of[out[0]]):
         return Pool.UNKNOWN, "the workers were out, but other evidence shows workers running"
     return Pool.DOWN, _how_out(_count(out), states, _count(members))
 
@@ -192,12 +192,13 @@ def _has_unseen_workers(evidence: Evidence, program: Program, out: list[Process]
     return bool(numbers) and max(numbers) > len(numbers) - (len(numbers) == 1)
 
 
-def _is_outdated(workload: Workload, program: Program, out: list[Process]) -> bool:
+def _is_outdated(evidence: Evidence, workload: Workload, program: Program, out: list[Process]) -> bool:
     """Whether workers are listed, or jobs finish, after what shows them out. Only with one program are they its own."""
     if len(workload.managed_programs) > 1 or program.role is not Role.QUEUE or program.only_lists:
         return False
     shown = [process.shown_by.line for process in out if process.shown_by]
     listed = [one.status for one in workload.processes if one.state is State.RUNNING and one.name.manager.only_lists]
+    listed = listed if len(evidence.managed_programs) == 1 else []
     if any(process.status for process in out):
         return any(row and row.line.source.arrival > max(line.source.arrival for line in shown) for row in listed)
     ended = max(line.when for line in shown)
@@ -274,6 +275,8 @@ def _doubts_of(workload: Workload, manager: Manager) -> Iterator[tuple[str, list
     )
     if is_hit and not any(process.shown_by for process in workload.queue_processes):
         yield "nothing shows whether workers run", []
+    if workload.lacking:
+        yield workload.lacking, []
     if _ended_after_the_log(workload):
         yield "a worker has ended since the process manager's last line", []
     if shown and (line := _wrapper_ended(workload, manager, shown)):

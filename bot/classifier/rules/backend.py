@@ -37,7 +37,8 @@ def failed_polls(workload: Workload) -> Iterator[Cause]:
 
 def _errors(workload: Workload, fault: Fault) -> Iterator[Error]:
     """A web request shares the workers' store, so its error counts until a job finishes."""
-    for error in workload.events(Error):
+    # The dated ones first: one without a stamp takes any exit that is left.
+    for error in sorted(workload.events(Error), key=lambda error: not error.line.at):
         if error.fault is fault and (error.in_worker is not False or not workload.has_worked_since(error.line)):
             yield error
 

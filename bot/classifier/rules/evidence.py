@@ -47,6 +47,7 @@ class Evidence(Workload):
             across_hosts([program for history in histories for program in history.programs]),
             all_deaths=list({id(death.exit): death for history in histories for death in history.deaths}.values()),
             orphans=[row for history in histories for row in history.orphans],
+            lacking=next((history.lacking for history in histories if history.lacking), None),
             clocks_agree=all(history.clocks_agree for history in histories),
         )
 

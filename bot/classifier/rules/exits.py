@@ -188,4 +188,6 @@ def _unclaimed_errors(workload: Workload) -> list[Error]:
     quoted = {error.detail for error in errors if error.line in cited}
     last_exit = workload.deaths.items[-1]
     since = last_exit.when + SHORT_LIFE
-    return [error for error in errors if error.detail not in quoted and last_exit.line.at and error.when > since]
+    # Horizon's workers die with no exit in any log, so an undated error may be later than the last one shown.
+    later = (one for one in errors if one.when > since or (one.when == NO_TIME and workload.under_horizon))
+    return [error for error in later if error.detail not in quoted and last_exit.line.at]

@@ -97,5 +97,15 @@ def _part_of(host: History, owner: Owner, programs: list[Program], others: set[s
     jobs, config = host.jobs.only(may_own), host.config.without(others)
     deaths = [death for death in host.deaths if is_own(death.exit)]
     return Workload(
-        events, jobs, config, host.listing, programs, deaths, host.orphans, host.clocks_agree, host.host, owner
+        events,
+        jobs,
+        config,
+        host.listing,
+        programs,
+        deaths,
+        host.orphans,
+        host.clocks_agree,
+        host.host,
+        host.lacking,
+        owner,
     )

@@ -69,7 +69,7 @@ class Line:
     """The machine that a syslog prefix names."""
     owner: Owner = ANYONE
     heading: int = 0
-    """The number of the command that the line stands under."""
+    """The number of the command, or of the name of a log, that the line stands under."""
     run_start: int = 0
     """The number of the line that starts the collector's run which printed it."""
     printed_at: float | None = None
