@@ -114,13 +114,6 @@ def test_a_worker_that_has_run_for_hours_is_not_the_one_that_was_fatal_in_the_sa
     assert (answer.pool, answer.findings[0].status) == ("unknown", "unproved")
 
 
-@pytest.mark.parametrize(("uptime", "pool"), [("0:50:00", "up"), ("3:00:01", "unknown")])
-def test_nor_one_that_started_before_the_look_that_showed_it_fatal(uptime, pool):
-    look = "=== queue-triage collector ===\n$ date '+%F %T %z'\n2026-03-02 {}:00:00 +0000\n{}".format
-    running = RUNNING("shop-worker", 51).replace("3:00:01", uptime)
-    assert classify({"first": look("09", FATAL(0)), "second": look("10", running)}).pool == pool
-
-
 WHOSE_LOG = {
     "grep": (BOTH_RUN, lambda name: behind(f"storage/logs/{name}.log:")),
     "Supervisor's own prompt": (BOTH_RUN, lambda name: lambda text: f"supervisor> tail {name}:{name}_00\n{text}"),

@@ -6,7 +6,7 @@ from itertools import chain
 from bot.classifier.events.application import Row
 from bot.classifier.events.configuration import Command, Setting
 from bot.classifier.events.event import Event
-from bot.classifier.events.processes import ProcessEvent
+from bot.classifier.events.processes import ProcessEvent, Status
 from bot.classifier.events.queues import Clock
 from bot.classifier.history import time_zones
 from bot.classifier.history.collector_runs import without_outdated_runs
@@ -38,6 +38,8 @@ class Attribution:
             line.heading = heading.line.number if heading and not heading.is_typed else 0
             if host or heading or line.origin or outputs.has_several_programs:
                 line.owner = Owner(host.where if host else "", *outputs.writer_of(line))
+        for line in (event.line for event in events if isinstance(event, Status)):
+            line.names_machine = bool((place := self.hosts.place_of(line)) and place.machine)
         last_row = max((row.at for reading in readings for row in reading.rows), default=0)
         clocks = {event.line for event in events if isinstance(event, Clock)}
         time_zones.supply_years(lines, last_row, shows_now=any(line.at for line in clocks))

@@ -141,15 +141,14 @@ class Process:
 
     @property
     def may_be_on_two_servers(self) -> bool:
-        """Whether it is shown out, and then running for longer than has passed since. Nothing names the two servers."""
+        """Whether one paste shows it out and then long running, and no prompt shows that both are of one machine."""
         last = self.status
         if not last or not last.uptime or last.is_just_started or last.line.at:
             return False
-        started = last.line.printed_at and last.line.printed_at - last.uptime
         earlier = takewhile(lambda status: not status.reply, reversed(self.statuses))
-        outs = [one.line for one in earlier if one.state.out]
+        outs = (one.line for one in earlier if one.state.out and one.line.source is last.line.source)
         return any(
-            started < out.printed_at if started and out.printed_at else out.source is last.line.source for out in outs
+            out.heading == last.line.heading or not (out.names_machine and last.line.names_machine) for out in outs
         )
 
     def retire(self) -> None:

@@ -134,7 +134,7 @@ def _why_unsure(process: Process) -> str:
     if isinstance(process.shown_by, StopAsked | StopDeadline):
         return "a worker was told to stop, and nothing shows that it is back"
     if process.may_be_on_two_servers:
-        return "a worker is shown both out and long running, as if on two servers"
+        return "one paste shows a worker both out and long running, as if on two servers"
     return (process.status and process.status.reason) or "a worker is not ready, or was last seen before a restart"
 
 

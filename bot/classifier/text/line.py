@@ -67,6 +67,8 @@ class Line:
     pid: int | None = None
     host: str = ""
     """The machine that a syslog prefix names."""
+    names_machine: bool = False
+    """That prefix, or the prompt above it, names a machine."""
     owner: Owner = ANYONE
     heading: int = 0
     """The number of the command, or of the name of a log, that the line stands under."""
