@@ -7,7 +7,7 @@ from bot.cases.lifecycle import CaseEvent, TicketEvent
 from bot.classifier.answer import Pool
 from bot.filing.assessment import Assessment
 from bot.filing.changes import changes_between, is_new_trouble
-from bot.filing.repeats import PRODUCTION, fingerprint_of, incident_of, is_dated, may_be_apart
+from bot.filing.repeats import PRODUCTION, fingerprint_of, is_dated, may_be_apart, trouble_of
 from bot.filing.rules import (
     OUT_OF_WORKERS,
     Status,
@@ -70,7 +70,7 @@ def change_event(
     if on and calls_for_a_ticket and _belongs_elsewhere(on, before, now, is_trouble=is_trouble):
         return CaseEvent.ELSEWHERE
     if is_trouble:
-        is_same = incident_of(before).key == incident_of(now).key and not is_new_outage(before.answer, now.answer)
+        is_same = trouble_of(before).key == trouble_of(now).key and not is_new_outage(before.answer, now.answer)
         is_same = is_same and before.answer.verdict is now.answer.verdict
         return CaseEvent.AGAIN if is_same and not _is_declared(before, now) else CaseEvent.WORSE
     is_unanswered = bool(now.caveat) or not rules_out_a_dead_pool(now.answer)

@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from bot.cases.event_context import EventContext
 from bot.classifier.verdicts import JOB_TIMEOUTS, Verdict
-from bot.filing.repeats import PRODUCTION, fingerprint_of, incident_of
+from bot.filing.repeats import PRODUCTION, fingerprint_of, trouble_of
 from bot.store.tables import Case, Occurrence
 
 
@@ -29,7 +29,7 @@ def note_occurrence(session: Session, context: EventContext, *, is_new: bool) ->
     latest.ticket_id = case.ticket_id or latest.ticket_id
     if assessment.decision.kind and latest.ended_at is None:
         scope = assessment.scope
-        trouble = f"{incident_of(assessment).key} {scope.app} {scope.environment or PRODUCTION}"
+        trouble = f"{trouble_of(assessment).key} {scope.app} {scope.environment or PRODUCTION}"
         latest.series = hashlib.sha256(trouble.encode()).hexdigest()
         latest.cause = Verdict.JOB_TIMEOUT_SEEN if assessment.cause in JOB_TIMEOUTS else assessment.cause
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, exists, select
 
 from bot.filing.assessment import Assessment
-from bot.filing.repeats import fingerprint_of, incident_of, may_join
+from bot.filing.repeats import fingerprint_of, may_join, trouble_of
 from bot.filing.scope import Scope
 from bot.settings.config import Config, Defaults
 from bot.store.tables import LIVE_TICKET, Case, Evidence, Report, Snapshot, Ticket, TicketLine, TicketOrigin
@@ -46,13 +46,13 @@ class TicketPlanner:
 
 def incident_key(target: str | None, assessment: Assessment) -> str:
     # A digest, because PostgreSQL limits the length of what it indexes.
-    return hashlib.sha256(f"{target} {incident_of(assessment).key}".encode()).hexdigest()
+    return hashlib.sha256(f"{target} {trouble_of(assessment).key}".encode()).hexdigest()
 
 
 def ticket_to_join(session: Session, case: Case, assessment: Assessment, target: str | None) -> Ticket | None:
     """A live ticket of the same incident if there is one, and else the latest closed one."""
     # With no job or program to go by, two people may well mean two things. One channel's alerts do not.
-    if assessment.said.wants_own_ticket or not (incident_of(assessment).subject or case.is_alert):
+    if assessment.said.wants_own_ticket or not (trouble_of(assessment).subject or case.is_alert):
         return None
     key = incident_key(target, assessment)
     if not session.exec(select(Ticket.id).where(Ticket.incident == key).limit(1)).first():

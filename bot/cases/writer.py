@@ -13,7 +13,7 @@ from bot.cases.occurrences import end_outages, forget_the_end
 from bot.cases.planner import TicketPlanner, owner_of
 from bot.cases.steps import unfinished_steps
 from bot.cases.ticket_work import TicketWork
-from bot.filing.repeats import incident_of
+from bot.filing.repeats import trouble_of
 from bot.filing.rules import Status
 from bot.store.snoozes import is_snoozed
 from bot.store.tables import Action, Case, CaseState, NewsKind, Snapshot, Ticket
@@ -173,7 +173,7 @@ class StateWriter:
         target = context.target or self.planner.target_for(case, assessment)
         found = planner.ticket_to_join(self.session, case, assessment, target)
         if found and found.state.is_live:
-            case.ticket_id, case.joined_because = found.id, f"this is {incident_of(assessment).reason}"
+            case.ticket_id, case.joined_because = found.id, f"this is {trouble_of(assessment).reason}"
             self._report(found, context)
         elif found and events.is_old_news(found, assessment):
             case.ticket_id, case.joined_because = found.id, "this evidence is no newer than what it holds"

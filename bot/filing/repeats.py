@@ -17,7 +17,7 @@ PRODUCTION = "production"
 _DATE_AND_TIME = regex(r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|\b[A-Z][a-z]{2} +\d\d? )\d\d:\d\d:\d\d")
 
 
-class Incident(NamedTuple):
+class Trouble(NamedTuple):
     cause: str
     subject: str | None
     reason: str
@@ -35,19 +35,19 @@ class EvidenceFingerprint(NamedTuple):
     at: str | None
 
 
-def incident_of(assessment: Assessment) -> Incident:
+def trouble_of(assessment: Assessment) -> Trouble:
     answer, kind, cause = assessment.answer, assessment.decision.kind, assessment.cause
     held_up = sorted({one.name for one in answer.queues if one.state in {"not_consumed", "backlog"}})
     queue = f"queue {' and '.join(held_up)}" if held_up else None
     if kind is TicketKind.AT_RISK and (risk := leading_risk(answer)):
-        return Incident(risk.id, risk.program or "the app", "the same warning")
+        return Trouble(risk.id, risk.program or "the app", "the same warning")
     if kind is TicketKind.UNCONFIRMED:
-        return Incident("unconfirmed", answer.program, f"a reported outage of {answer.program or 'the same pool'}")
+        return Trouble("unconfirmed", answer.program, f"a reported outage of {answer.program or 'the same pool'}")
     if kind is TicketKind.OUTAGE or cause.severity is Severity.OUTAGE:
         # A ticket for one of two programs that are out would swallow the other.
         out = programs_out(answer)
         subject = " and ".join(out) if len(out) > 1 else answer.program or queue
-        return Incident("outage", subject, f"an outage of {subject or 'the same pool'}")
+        return Trouble("outage", subject, f"an outage of {subject or 'the same pool'}")
     if cause is Verdict.QUEUE_BACKLOG:
         subject = queue
     # Whichever job first met a lost backend, the fault is not that job's.
@@ -56,7 +56,7 @@ def incident_of(assessment: Assessment) -> Incident:
     else:
         subject = f"program {answer.program}" if answer.program else queue
     family = "mismatch" if kind is TicketKind.MISMATCH else "timeout" if cause in JOB_TIMEOUTS else cause.value
-    return Incident(family, subject, f"the same cause in the same {subject}" if subject else "the same cause")
+    return Trouble(family, subject, f"the same cause in the same {subject}" if subject else "the same cause")
 
 
 def may_join(ours: Scope, theirs: Scope, *, shares_origin: bool, shares_line: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Protocol
 from sqlmodel import Session, col, or_, select
 
 from bot.cases.reports import Incoming
-from bot.filing.repeats import incident_of
+from bot.filing.repeats import trouble_of
 from bot.looks.asking import as_report, give_look
 from bot.looks.schedule import WELL, Memory, Sight, digest
 from bot.looks.tables import CaseLook
@@ -69,13 +69,13 @@ class News:
 
     def _tell_of_finding(self) -> None:
         """Repeats of one incident get one card an hour, as alerts do."""
-        incident = digest(self.sight.app.name, incident_of(self.sight.assessment).key)
-        recent = select(Case).where(Case.origin == self.channels[0], col(Case.key).startswith(incident))
+        trouble = digest(self.sight.app.name, trouble_of(self.sight.assessment).key)
+        recent = select(Case).where(Case.origin == self.channels[0], col(Case.key).startswith(trouble))
         recent = recent.where(Case.reported_at > self.now - _ONE_CARD_SECONDS, col(Case.state).in_(_OPEN))
         if case := self.session.exec(recent).first():
             give_look(self.session, case, self.sight, self.now, is_repeat=True)
         else:
-            self._open_case(incident)
+            self._open_case(trouble)
 
     def _tell_of_servers(self) -> None:
         for server in self.sight.servers:

@@ -13,7 +13,7 @@ from bot.classifier.report.warnings_now import WORK_AT_RISK
 from bot.classifier.verdicts import Severity, Verdict
 from bot.filing.assessment import Assessment
 from bot.filing.evidence import Piece
-from bot.filing.repeats import incident_of
+from bot.filing.repeats import trouble_of
 from bot.filing.rules import has_ongoing_outage
 from bot.filing.statement import Statement
 from bot.filing.triage import triage
@@ -63,7 +63,7 @@ class Sight:
         """Names the outage or the risk. It is the same in each look while that lasts, and empty if there is none."""
         answer = self.assessment.answer
         if has_ongoing_outage(answer):
-            return digest(incident_of(self.assessment).key, answer.pool)
+            return digest(trouble_of(self.assessment).key, answer.pool)
         at_risk = sorted({one.id for one in answer.warnings if one.id in WORK_AT_RISK})
         return digest(*at_risk) if at_risk else ""
 

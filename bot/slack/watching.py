@@ -11,7 +11,7 @@ from bot.cases.view import CaseState, CaseView, TicketState, load_view
 from bot.classifier.text.line import shorten
 from bot.filing.assessment import Assessment
 from bot.filing.evidence import Piece
-from bot.filing.repeats import incident_of
+from bot.filing.repeats import trouble_of
 from bot.filing.triage import Background, triage
 from bot.intake import clean_text
 from bot.settings.config import Config
@@ -99,9 +99,9 @@ class Watcher:
 
 
 def _alert_key(channel: str, incoming: Incoming, alone: Assessment) -> str:
-    incident = incident_of(alone)
+    trouble = trouble_of(alone)
     # Alerts that call for no ticket share one card, whichever jobs they name.
-    about = incident.key if alone.decision.kind else incident.cause
+    about = trouble.key if alone.decision.kind else trouble.cause
     return _digest(channel, about, alone.scope, incoming.team, _FIGURES.sub("", incoming.words))
 
 

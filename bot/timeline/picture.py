@@ -24,9 +24,9 @@ class Picture:
 
 def draw_timeline(sources: Mapping[str, str], **typed: Any) -> Picture | None:
     """Takes what `classify` takes. None if the evidence holds nothing dated that can be drawn."""
-    incident = investigate(sources, **typed)
-    answer = answer_for(incident)
-    shown = chart(incident, answer)
+    evidence = investigate(sources, **typed)
+    answer = answer_for(evidence)
+    shown = chart(evidence, answer)
     if shown is None:
         return None
     canvas = Canvas()
@@ -35,7 +35,7 @@ def draw_timeline(sources: Mapping[str, str], **typed: Any) -> Picture | None:
     canvas.y += 8
     canvas.paragraph(answer.summary, NORMAL, FAINT_INK, most_lines=3)
     Layout(canvas, shown).draw(answer.program)
-    ending = spoken(max([incident.ends_at or shown.window.end, *(wait.end for wait in shown.waits)]))
+    ending = spoken(max([evidence.ends_at or shown.window.end, *(wait.end for wait in shown.waits)]))
     canvas.paragraph(f"The evidence ends at {ending}, on the logs' own clock.", SMALL, FAINT_INK, most_lines=1)
     return Picture(canvas.png(), _alt_text(answer, shown))
 
