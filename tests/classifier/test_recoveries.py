@@ -1,7 +1,7 @@
 """Trouble ends when its own workload is shown to work again, and only then."""
 
 import re
-
+from datetime import timedelta
 import pytest
 
 from bot import classify
@@ -9,7 +9,7 @@ from bot.classifier import condense
 from tests.classifier.cases import FOLDERS, some_of
 from tests.classifier.test_invariance import troubles
 from tests.classifier.test_looks import later, on_another_host, output_of
-from tests.classifier.test_workloads import BOTH_RUN, EMPTY_QUEUE, LATER, POD, PODS, RUNNING, behind, rows
+from tests.classifier.test_workloads import BOTH_RUN, EMPTY_QUEUE, KILL, LATER, POD, PODS, RUNNING, behind, rows
 
 HEALTHY = output_of("looks/busy-redis")
 """Taken without root, so it has no status."""
@@ -91,16 +91,15 @@ def test_a_pod_is_gone_only_if_a_whole_listing_lacks_it(command, is_whole):
     assert answer.pool == ("up" if is_whole else "degraded")
 
 
-@pytest.mark.parametrize(("command", "pool"), [("status", "up"), ("status | grep RUNNING", "degraded")])
-def test_so_is_a_process_that_supervisor_no_longer_has(command, pool):
-    now = f"$ sudo supervisorctl {command}\n{RUNNING('shop-worker', 51)}"
-    assert classify({"first": FATAL(0) + FATAL(1), "later": now}).pool == pool
+def test_supervisors_status_may_be_cut_short_so_it_takes_no_process_for_gone():
+    cut = f"$ sudo supervisorctl status\n{RUNNING('shop-worker', 51)}"
+    assert classify({"first": FATAL(0) + FATAL(1), "later": cut}).pool == "degraded"
 
 
 def test_a_deployment_whose_pods_are_not_ready_is_not_up_until_they_are():
-    row = "billing-worker   {}/2   2   0   40d\n".format
-    assert classify({"pods": POD(PODS[0]), "first": row(0)}).pool == "unknown"
-    assert classify({"pods": POD(PODS[0]), "first": row(0), "later": row(2)}).pool == "up"
+    sources = {"pods": POD(PODS[0]), "deployment": "queue   0/2   2   0   40d\n"}
+    assert classify(sources).pool == "unknown"
+    assert classify({**sources, "later": POD(PODS[1])}).pool == "up"
 
 
 def test_a_server_that_was_reached_by_ssh_is_not_one_whose_workers_have_just_started():
@@ -217,6 +216,21 @@ def test_workers_that_a_later_listing_lacks_no_longer_count_as_running(command):
     assert classify({"first": first, "later": f"$ {command}\n{row('web')}{EMPTY_QUEUE}"}).pool == "unknown"
 
 
+@pytest.mark.parametrize("command", LISTINGS)
+def test_but_they_do_if_it_was_taken_in_another_folder(command):
+    row = LISTINGS[command]
+    sources = {"first": f"~/shop$ {command}\n{row('worker')}", "later": f"~/blog$ {command}\n{row('web')}{EMPTY_QUEUE}"}
+    assert classify(sources).all_clear
+
+
+@pytest.mark.parametrize("name", ["worker-1.log", "old-worker.log"], ids=["a replica's", "a program's"])
+@pytest.mark.parametrize(("days", "verdict"), [(0, "ALL_JOBS_FAILING"), (20, "JOB_FAILED")])
+def test_a_log_that_was_left_behind_holds_nothing_back(name, days, verdict):
+    old = rows("FAIL", 12, LATER - timedelta(days=days, minutes=1))
+    log = behind(f"{name}:")(old) + behind("worker-2.log:")(rows("DONE", 9, LATER))
+    assert classify({"log": log}).verdict == verdict
+
+
 def test_an_error_without_a_stamp_is_not_dated_by_the_log_above_its_own():
     failed = "2026-12-31 18:00:0{},100 INFO ".format
     log = f"{failed(0)}spawned: 'shop-worker_00' with pid 9\n"
@@ -227,3 +241,8 @@ def test_an_error_without_a_stamp_is_not_dated_by_the_log_above_its_own():
     answer = classify({"look": look.replace("logs/worker.log\n(none)\n", f"logs/worker.log\n{error * 3}")})
     assert [(one.verdict, one.status) for one in answer.findings] == [("SUPERVISOR_GAVE_UP", "over")]
     assert (answer.all_clear, "Ledger" in answer.summary) == (True, True)
+
+
+@pytest.mark.parametrize("prefix", ["supervisord.log:", "supervisord.log:1204:", "supervisord.log-1204-"])
+def test_greps_prefix_takes_no_year_for_a_line_number(prefix):
+    assert classify({"grep": prefix + KILL}).ends_at == "2026-03-02 09:01:00"

@@ -178,13 +178,6 @@ class ManagerRestarted(ManagerEvent):
 
 
 @event_class
-class ManagerAsked(ManagerEvent):
-    """A command that lists all that the manager runs. What is not under it no longer runs."""
-
-    is_evidence = False
-
-
-@event_class
 class ManagerUnreachable(ManagerEvent):
     pass
 

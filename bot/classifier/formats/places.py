@@ -3,9 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from bot.classifier.events.manager import Manager
 from bot.classifier.events.places import DATABASE, LOCAL, STORE, Heading, Place, lasting_name
-from bot.classifier.events.processes import ManagerAsked
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.shell import BARE_PROMPT
@@ -26,7 +24,6 @@ _SSH_TARGET = regex(r"\bssh (?:-[ipFJlo] \S++ |-\w++ )*+(?:[\w.-]++@)?([\w.-]++)
 _NEEDS_THE_APP = regex(r"artisan|framework/")
 _IN_A_CONTAINER = regex(r"(?<!compose) exec ")
 _OTHER_FOLDER = regex(r"\bcd ([^\s;&'\"]++)|(?<![^\s'\"])([^\s'\"]+)/(?:artisan\b|storage/)")
-_FILTER = regex(r"\|| -l| --selector")
 _RELEASE = regex(r"/(?:current|releases/[^/]++)/?$")
 _ADDRESS = rf" (?:-h ?|--host[= ])(?!localhost|127\.){_NAME}"
 _SERVER = regex(r"[A-Za-z][A-Za-z-]*+\d[\d-]*+(?:\.[\w.-]+)?(?<!\.log)|prod(?:uction)?|staging")
@@ -47,12 +44,12 @@ def reads_places(
     targets: Mapping[str, str] | None = None,
     defaults: Mapping[str, str] | None = None,
     is_remote: bool = False,
-    lists_all: tuple[Manager, str] | None = None,
+    lists_all: str | None = None,
 ) -> None:
     """Reads where these tools were run.
 
     `targets` has an expression for each kind of thing that the command can be pointed at, and `defaults` what is meant
-    without it. `lists_all` is a manager, and an expression for the commands that list every process of a program.
+    without it. `lists_all` matches the commands that list every pod or container of a program.
     """
 
     @format_.reads(
@@ -66,10 +63,7 @@ def reads_places(
         command, call = match["command"], re.split(r" -- |[|;&]", match["call"])[0]
         named = {kind: name[1] for kind, shape in (targets or {}).items() if (name := re.search(shape, call))}
         if lists_all:
-            line.notes[LISTING] = WHOLE if re.fullmatch(lists_all[1], match["call"]) else "a part"
-            # The collector, like a filter, leaves out other apps' programs.
-            if line.notes[LISTING] == WHOLE and "collector step" not in line.notes and not _FILTER.search(command):
-                yield ManagerAsked(line, lists_all[0])
+            line.notes[LISTING] = WHOLE if re.fullmatch(lists_all, match["call"]) else "a part"
         shown = tuple(sorted({**(defaults or {}), **named}.items()))
         found = Place(line, *_machine_and_folder(match["prompt"], command), shown, is_remote)
         if found or line.notes.get(_AFTER_A_PROMPT):

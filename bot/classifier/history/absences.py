@@ -8,7 +8,6 @@ from bot.classifier.events.manager import Manager
 from bot.classifier.events.processes import (
     Exited,
     ListedProcess,
-    ManagerAsked,
     ManagerUnreachable,
     NotStartedAtBoot,
     ProcessName,
@@ -18,15 +17,19 @@ from bot.classifier.events.processes import (
     Status,
 )
 from bot.classifier.events.queues import Clock
+from bot.classifier.events.replies import CommandRun
 from bot.classifier.events.watch import Turnover
+from bot.classifier.history.headings import Headings
 from bot.classifier.history.merged import History
 from bot.classifier.history.processes import NOTICE_SECONDS, Process
 from bot.classifier.history.programs import Program
 from bot.classifier.managers import MANAGERS
 from bot.classifier.text.line import Line
+from bot.lazy_regex import regex
 
 _ALIVE = (State.RUNNING, State.STARTING)
 _COUNT_SETTINGS = {manager.count_setting for manager in MANAGERS}
+_LISTS = regex(r" (?:ps|status|list|ls|get)(?: |$)")
 _LONGEST_BACK_OFF = 60
 
 
@@ -127,14 +130,25 @@ def _listed_for(history: History, program: Program) -> list[ListedProcess]:
 
 
 def doubt_the_unlisted(history: History) -> None:
-    """A worker that ran is no longer known to, once its manager lists all that it runs without it."""
-    replies = sorted([*history.events(ManagerAsked), *history.events(ManagerUnreachable)], key=by_arrival)
-    asked = {one.manager: one.line if isinstance(one, ManagerAsked) else None for one in replies}
-    for process in history.processes:
-        line, last = asked.get(process.name.manager), process.last_line
-        if process.state in _ALIVE and line and line.arrival > last.arrival and line.owner.host == last.owner.host:
-            process.state = State.UNSURE
-            process.shown_by = Status(line, process.name, reason="a later listing lacks the workers")
+    """A program is no longer known to run once the command that listed it is run again, and shows none of it."""
+    commands = Headings(history.events(CommandRun))
+    # The collector leaves out other apps' programs.
+    listings = (one for one in commands.all if _LISTS.search(one.command) and not one.line.run_start)
+    last_run = {_without_all(one): one.line for one in sorted(listings, key=by_arrival)}
+    unreachable = {one.manager for one in history.events(ManagerUnreachable)}
+    for program in history.programs:
+        last = max((process.last_line for process in program.processes), key=lambda line: line.arrival)
+        asked = commands.above(last)
+        again = last_run.get(_without_all(asked)) if asked and asked.manager is program.manager else None
+        if again and again.arrival > last.arrival and program.manager not in unreachable:
+            for process in (process for process in program.processes if process.state in _ALIVE):
+                process.state = State.UNSURE
+                process.shown_by = Status(again, process.name, reason="a later listing lacks the workers")
+
+
+def _without_all(run: CommandRun) -> str:
+    """The whole line, as the prompt shows the user and the folder. Docker's `-a` only adds rows."""
+    return run.line.text.strip().removesuffix(" -a")
 
 
 def missing_workers(history: History) -> str | None:

@@ -318,24 +318,23 @@ def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
 
 def _retire_replaced(processes: list[Process]) -> None:
     """A process is gone if a later, whole listing of its program lacks it, as a replaced pod or pid is."""
-    rows: dict[tuple[Manager, str], list[Status]] = defaultdict(list)
+    rows: dict[tuple[Manager, str], list[Line]] = defaultdict(list)
     for process in processes:
-        rows[process.name.manager, process.name.program] += [one for one in process.statuses if one.listed]
-    tops = {program: _top_of_the_last_listing(own) for program, own in rows.items() if own}
+        rows[process.name.manager, process.name.program] += [one.line for one in process.statuses if one.listed]
+    tops = {key: _top_of_the_last_listing(own, scatters=key[0] is PROCESS_LIST) for key, own in rows.items() if own}
     for process in processes:
         top = tops.get((process.name.manager, process.name.program))
         if top and process.last_line.arrival < top.arrival:
             process.retire()
 
 
-def _top_of_the_last_listing(rows: list[Status]) -> Line:
-    last, *earlier = sorted(rows, key=by_arrival, reverse=True)
-    # Other rows may stand between those of one listing, in `ps` and in a group of Supervisor's.
-    top, scatters = last.line, last.process and (last.process.manager is PROCESS_LIST or last.process.manager.daemon)
+def _top_of_the_last_listing(rows: list[Line], *, scatters: bool) -> Line:
+    """With `scatters`, other rows may stand between those of one listing."""
+    top, *earlier = sorted(rows, key=lambda row: row.arrival, reverse=True)
     for row in earlier:
-        if row.line.source is not top.source or (top.number - row.line.number > _ROWS_APART and not scatters):
+        if row.source is not top.source or (top.number - row.number > _ROWS_APART and not scatters):
             break
-        top = row.line
+        top = row
     return top
 
 

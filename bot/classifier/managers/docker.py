@@ -271,6 +271,6 @@ reads_places(
         "context": r"docker (?:--context|-c|-H)[ =](\S{1,200}+)",
     },
     # Without `-a`, a container that is not listed may have exited.
-    lists_all=(MANAGER, r"docker(?:[ -]compose| container)? (?:ps|ls)(?: --no-trunc)? (?:-a|--all)(?: --no-trunc)?"),
+    lists_all=r"docker(?:[ -]compose| container)? (?:ps|ls)(?: --no-trunc)? (?:-a|--all)(?: --no-trunc)?",
 )
 reads_prompts(FORMAT, MANAGER, "docker")

@@ -19,7 +19,7 @@ from bot.classifier.events.processes import (
 from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.commands import parse_command
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix
-from bot.classifier.formats.places import LISTING, WHOLE, reads_places
+from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.text.line import Line
 
@@ -50,7 +50,6 @@ FORMAT = Format(
     ]
 )
 
-_APP = r" (?:-a|--app)[ =]([\w-]{1,60}+)"
 _STATES = {"up": State.RUNNING, "crashed": State.EXITED, "down": State.STOPPED, "idle": State.STOPPED}
 
 
@@ -125,7 +124,7 @@ def formation(line: Line, match: Match) -> Events:
     samples={"worker.1: crashed 2026/03/04 10:00:00 +0000 (~ 5m ago)": State.EXITED},
 )
 def dyno_row(line: Line, match: Match) -> Events:
-    yield Status(line, _dyno(match[1]), _STATES.get(match[2], State.STARTING), listed=line.notes.get(LISTING) == WHOLE)
+    yield Status(line, _dyno(match[1]), _STATES.get(match[2], State.STARTING))
 
 
 @FORMAT.reads(
@@ -147,5 +146,5 @@ reads_empty_answers(
     "Error: The following error occurred",
     "Error: Couldn't find that app",
 )
-reads_places(FORMAT, "heroku", targets={"app": _APP}, is_remote=True, lists_all=(MANAGER, f"heroku ps(?:{_APP})?"))
+reads_places(FORMAT, "heroku", targets={"app": r" (?:-a|--app)[ =]([\w-]{1,60}+)"}, is_remote=True)
 reads_prompts(FORMAT, MANAGER, "heroku")

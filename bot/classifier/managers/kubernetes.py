@@ -300,11 +300,12 @@ def event(line: Line, match: Match) -> Events:
     samples={"deployment.apps/queue   0/0   0   0   41d": State.STOPPED, "queue   0/2   2   0   41d": State.UNSURE},
 )
 def deployment(line: Line, match: Match) -> Events:
-    """It counts no worker, as its pods may be listed too."""
-    name, ready, wanted = match[1], int(match[2]), int(match[3])
-    state = State.STOPPED if not wanted else State.RUNNING if ready >= wanted else State.UNSURE
-    reason = f"{ready} of {wanted} pods are ready" if state is State.UNSURE else ""
-    yield Status(line, ProcessName(MANAGER, name, name), state, workers=0, reason=reason)
+    """Only its pods can show that it is up."""
+    process, ready, wanted = ProcessName(MANAGER, match[1], match[1]), int(match[2]), int(match[3])
+    if not wanted:
+        yield Status(line, process, State.STOPPED, workers=0)
+    elif ready < wanted:
+        yield Status(line, process, State.UNSURE, workers=0, reason=f"{ready} of {wanted} pods are ready")
 
 
 @FORMAT.reads(
@@ -339,6 +340,6 @@ reads_places(
     "kubectl",
     targets={"namespace": rf" (?:-n|--namespace)[ =]({_NAME})", "context": r" --context[ =](\S{1,200}+)"},
     is_remote=True,
-    lists_all=(MANAGER, rf"kubectl{_OPTIONS} get (?:pods?|po|all){_OPTIONS}(?: \| grep {_WORKERS})?"),
+    lists_all=rf"kubectl{_OPTIONS} get (?:pods?|po|all){_OPTIONS}(?: \| grep {_WORKERS})?",
 )
 reads_prompts(FORMAT, MANAGER, "kubectl")

@@ -20,7 +20,7 @@ from bot.classifier.events.processes import (
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.formats.commands import parse_command
 from bot.classifier.formats.pattern import Events, Format, Match, Prefix
-from bot.classifier.formats.places import LISTING, WHOLE, reads_places
+from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.formats.table import Row, Table, reads_table
 from bot.classifier.text.line import Line
@@ -196,8 +196,7 @@ def _row(row: Row) -> Events:
     elif uptime == 0:
         state = State.STARTING
     pid = int(row("pid")) if re.fullmatch(r"[1-9][0-9]{0,8}", row("pid")) else None
-    listed = row.line.notes.get(LISTING) == WHOLE
-    yield Status(row.line, _process(row("name")[:120], row("id")), state, pid, uptime, listed=listed)
+    yield Status(row.line, _process(row("name")[:120], row("id")), state, pid, uptime)
 
 
 def _has_restarted_since(row: Row, count: int) -> bool:
@@ -241,5 +240,5 @@ def ecosystem_file(line: Line, match: Match) -> Events:
 
 
 reads_empty_answers(FORMAT, "[PM2][ERROR] Process or Namespace")
-reads_places(FORMAT, "pm2", lists_all=(MANAGER, "pm2 (?:list|ls|status)"))
+reads_places(FORMAT, "pm2")
 reads_prompts(FORMAT, MANAGER, "pm2")

@@ -26,7 +26,7 @@ from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.events.replies import NoOutput
 from bot.classifier.formats.commands import command_on
 from bot.classifier.formats.pattern import Events, Format, Match, number
-from bot.classifier.formats.places import LISTING, WHOLE, reads_places
+from bot.classifier.formats.places import reads_places
 from bot.classifier.formats.replies import reads_empty_answers, reads_prompts
 from bot.classifier.text.line import Line
 from bot.classifier.text.stamps import DAY, find_stamp
@@ -251,8 +251,7 @@ def _status(line: Line, name: str, shown: str, match: Match) -> Events:
     if match["day"]:
         hour = int(match["hour"]) % 12 + (12 if match["half"] == "P" else 0)
         line = line.stamped(find_stamp(f"{match['day']} {hour:02}:{match['minute']}:00"))
-    never_started, listed = bool(match["never"]), line.notes.get(LISTING) == WHOLE
-    yield Status(line, process, state, number(match["pid"]), uptime, never_started=never_started, listed=listed)
+    yield Status(line, process, state, number(match["pid"]), uptime, never_started=bool(match["never"]))
 
 
 @FORMAT.reads(
@@ -376,5 +375,5 @@ reads_empty_answers(
     "Error: could not find config file",
     "Server requires authentication",
 )
-reads_places(FORMAT, "supervisorctl", lists_all=(MANAGER, r"supervisorctl (?:-c \S++ )?status"))
+reads_places(FORMAT, "supervisorctl")
 reads_prompts(FORMAT, MANAGER, "supervisorctl")

@@ -66,6 +66,8 @@ def of_program(evidence: Evidence, program: Program) -> PoolState:
     running = [process for process in members if _runs(evidence, process)]
     out = [process for process in members if evidence.state_of(process).out]
     unsure = [process for process in members if evidence.state_of(process) is State.UNSURE and process not in running]
+    # A row for the whole program may say that it lacks workers.
+    unsure += [one for one in program.processes if not one.workers and one.status and one.status.reason]
     if program.is_orphaned:
         pool, detail = Pool.UP, "the workers run as orphans"
     elif out:
@@ -209,11 +211,7 @@ def _comeback(program: Program, members: list[Process]) -> str:
     total = _count(members)
     died = list({id(one.deaths[-1].exit): one.deaths[-1] for one in members if one.deaths}.values())
     if not died:
-        return (
-            f"{total} of {total} running"
-            if total
-            else f"{program.manager.name if program.only_lists else program.name} is running"
-        )
+        return f"{total} of {total} running" if total else f"{program.manager.name} is running"
     gaps = [
         death.respawn.when - death.when for death in died if death.respawn and death.respawn.line.at and death.line.at
     ]

@@ -10,6 +10,7 @@ from bot.classifier.history.merged import History
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.rules.workload import Workload
 from bot.classifier.text.line import Line, Owner
+from bot.classifier.text.stamps import DAY, NO_TIME
 
 _MOST_APART = 50
 """Further programs on one host are judged together."""
@@ -24,7 +25,10 @@ def split(host: History) -> list[Workload]:
     with_errors = {error.line.owner.program for error in host.events(Error)}
     workers = [program for program in host.programs if program.role is not Role.OTHER and not program.only_lists]
     named = sorted({program.name for program in workers} & (with_rows | with_errors))[:_MOST_APART]
-    logs = sorted(with_rows - {program.name for program in workers})[:_MOST_APART]
+    # A log that no program is known by, and that has stood still for a day, was left behind by one.
+    a_day_ago = host.jobs.span.last - DAY if host.jobs.span else NO_TIME
+    in_use = {log.owner.program for log in host.jobs.job_logs if not NO_TIME < max(log.row_times) < a_day_ago}
+    logs = sorted(in_use - {"", *(program.name for program in workers)})[:_MOST_APART]
     silent = [program for program in workers if program.name not in named]
     bystanders = [program for program in host.programs if program not in workers]
     own = {name: [program for program in workers if program.name == name] for name in named}
@@ -55,12 +59,11 @@ def troubled_replicas(workload: Workload) -> dict[str, Line]:
     listed = {program: row.line.arrival for program, row in sorted(rows, key=lambda pair: pair[1].line.arrival)}
 
     def is_gone(name: str, line: Line) -> bool:
-        """Whether a later, whole listing of its program lacks it."""
-        return (
-            not processes[name].shown_by
-            if name in processes
-            else line.arrival < listed.get(line.owner.program, (-1, 0))
-        )
+        """Whether a later, whole listing of its program lacks it, or only a log from days ago knows it."""
+        if name in processes:
+            return not processes[name].shown_by
+        is_old = bool(line.at) and (workload.ends_at or 0) - line.when >= DAY
+        return is_old or line.arrival < listed.get(line.owner.program, (-1, 0))
 
     is_alone = len({*writers, *last}) < 2 and len(processes) < 2
     return {} if is_alone else {name: line for name, line in last.items() if not is_gone(name, line)}

@@ -29,7 +29,8 @@ _STAMPS = (
 _TAGS = rf"\(?(?P<tag>{_NAME})\)?\[(?P<pid>\d{{1,9}})\]:|(?P<daemon>kernel|systemd|supervisord|php):"
 _PREFIXES = {
     "quote": r" {0,8}(?:>|&gt;) ?|[-*•] (?=`)|`{1,3}",
-    "grep and cat -n": r"(?P<file>[\w./-]{1,200}\.(?:log|txt|out))(?:\.\d{1,3})?[:-](?:\d{1,9}[:-])?(?: (?! ))?"
+    "grep and cat -n": r"(?P<file>[\w./-]{1,200}\.(?:log|txt|out))(?:\.\d{1,3})?[:-]"
+    rf"(?:(?!{_DATE})\d{{1,9}}[:-])?(?: (?! ))?"
     r"| {0,8}\d{1,9}[:\t](?= {0,2}\[?\d{4}-)",
     "an editor's line number": rf" {{0,8}}\d{{1,6}}(?: {{1,4}}│)?(?:[:\t]| (?! *+\d\d?:))"
     rf"(?=[ \t]*+(?:{_CODE}|\[?{_DATE} {_CLOCK}[],]))",
