@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+
 import pytest
 
 from bot import classify
@@ -84,6 +85,7 @@ def test_its_own_look_shows_that_the_output_was_only_cut_at_an_open_job():
         ("kubectl get pods --field-selector spec.nodeName=node-2", False),
         ("kubectl get pods | grep -v Crash", False),
         ("kubectl get pods | grep Running", False),
+        ("kubectl get pods -l track=stable", False),
     ],
 )
 def test_a_pod_is_gone_only_if_a_whole_listing_lacks_it(command, is_whole):
@@ -246,3 +248,28 @@ def test_an_error_without_a_stamp_is_not_dated_by_the_log_above_its_own():
 @pytest.mark.parametrize("prefix", ["supervisord.log:", "supervisord.log:1204:", "supervisord.log-1204-"])
 def test_greps_prefix_takes_no_year_for_a_line_number(prefix):
     assert classify({"grep": prefix + KILL}).ends_at == "2026-03-02 09:01:00"
+
+
+@pytest.mark.parametrize(
+    ("options", "pool"), [("--namespace=shop", "up"), ("", "degraded"), ("-n shop --context eu", "degraded")]
+)
+def test_a_listing_of_another_namespace_or_cluster_ends_no_crash_loop(options, pool):
+    first, second = f"$ kubectl get pods -n shop\n{CRASHING}", f"$ kubectl get pods {options}\n{POD(PODS[1])}"
+    assert classify({"first": first, "second": second}).pool == pool
+
+
+def test_a_server_that_does_not_answer_is_not_cleared_by_the_next():
+    web1 = "$ ssh web1 supervisorctl status\nssh: connect to host web1 port 22: Connection timed out\n"
+    well = f"$ ssh {{}} supervisorctl status\n{RUNNING('queue', 51)}{EMPTY_QUEUE}".format
+    assert classify({"paste": web1 + well("web2")}).next_step.ask.startswith("On web1: ")
+    assert classify({"paste": web1 + well("web2"), "again": well("web1")}).all_clear
+
+
+@pytest.mark.parametrize("clock", ["date\nMon Mar  2 09:15:00 CET 2026", "date '+%F %T'\n2026-03-02 09:15:00"])
+def test_date_ends_the_evidence_in_any_form(clock):
+    assert classify({"paste": f"{RUNNING('queue', 51)}$ {clock}"}).ends_at == "2026-03-02 09:15:00"
+
+
+def test_a_zone_that_is_only_named_does_not_make_the_look_old():
+    look = f"$ date\nMon Mar  2 04:00:30 EST 2026\n{EMPTY_QUEUE}"
+    assert classify({"paste": f"{RUNNING('queue', 51)}{rows('DONE', 3)}{look}"}).all_clear

@@ -135,6 +135,8 @@ class Status(ProcessEvent):
     """The answer to a start or stop command, which holds only until the next command."""
     listed: bool = False
     """A row of a whole listing: a process of its program that the listing lacks is gone."""
+    scope: str = ""
+    """What the listing's command was pointed at, where it is shown. A listing of another scope replaces nothing."""
     reason: str = ""
     """Why the workers are out, as a sentence without its full stop, where the state alone does not say it."""
     kind: str = ""

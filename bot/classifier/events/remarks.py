@@ -14,6 +14,8 @@ class Sign(Enum):
     ILLEGIBLE = auto()
     UNSETTLING = auto()
     """It bears on the workers, and proves nothing."""
+    CLOCK = auto()
+    """The output of `date`, in a zone whose offset is not shown."""
 
 
 @event_class

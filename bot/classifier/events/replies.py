@@ -16,6 +16,8 @@ class CommandRun(Event):
 class NoOutput(Event):
     """A command printed nothing or only an error, or the person says so."""
 
+    server_is_unreachable: bool = False
+
 
 @event_class
 class NeedsRoot(Event):

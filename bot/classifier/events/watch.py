@@ -58,6 +58,7 @@ class WatchedWorker(Event):
 class Turnover(Event):
     seconds: int
     started: int
+    ended: int
     short_lived: int
     """The workers that started and ended within seconds."""
 

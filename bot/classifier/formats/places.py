@@ -64,6 +64,7 @@ def reads_places(
         named = {kind: name[1] for kind, shape in (targets or {}).items() if (name := re.search(shape, call))}
         if lists_all:
             line.notes[LISTING] = WHOLE if re.fullmatch(lists_all, match["call"]) else "a part"
+            line.notes.update({f"listed {kind}": named.get(kind, "") for kind in targets or {}})
         shown = tuple(sorted({**(defaults or {}), **named}.items()))
         found = Place(line, *_machine_and_folder(match["prompt"], command), shown, is_remote)
         if found or line.notes.get(_AFTER_A_PROMPT):
@@ -195,4 +196,4 @@ def typed_heading(line: Line, match: Match) -> Events:
 def unreachable_server(line: Line, match: Match) -> Events:
     """The person's own ssh has failed. In a log, it may be a job's."""
     if line.at is None:
-        yield NoOutput(line)
+        yield NoOutput(line, server_is_unreachable=True)

@@ -154,7 +154,7 @@ def _without_all(run: CommandRun) -> str:
 def missing_workers(history: History) -> str | None:
     """The end of a sentence, if the collector lists fewer workers than are configured, and none comes or goes."""
     search = history.listing.search_for("php artisan queue:work")
-    if not search or not search.line.run_start or any(one.started for one in history.events(Turnover)):
+    if not search or not search.line.run_start or any(one.started or one.ended for one in history.events(Turnover)):
         return None
     shown = [one for one in history.all_events if one.line.run == search.line.run]
     names = {one.program for one in shown if isinstance(one, Command) and one.kind == "queue:work" and one.program}

@@ -318,21 +318,24 @@ def _is_contradicted_later(status: Status, last: ProcessEvent) -> bool:
 
 def _retire_replaced(processes: list[Process]) -> None:
     """A process is gone if a later, whole listing of its program lacks it, as a replaced pod or pid is."""
-    rows: dict[tuple[Manager, str], list[Line]] = defaultdict(list)
+    rows: dict[tuple[Manager, str], list[Status]] = defaultdict(list)
     for process in processes:
-        rows[process.name.manager, process.name.program] += [one.line for one in process.statuses if one.listed]
+        rows[process.name.manager, process.name.program] += [one for one in process.statuses if one.listed]
     tops = {key: _top_of_the_last_listing(own, scatters=key[0] is PROCESS_LIST) for key, own in rows.items() if own}
     for process in processes:
         top = tops.get((process.name.manager, process.name.program))
-        if top and process.last_line.arrival < top.arrival:
-            process.retire()
+        if top and process.last_line.arrival < top.line.arrival:
+            scopes = {one.scope for one in process.statuses if one.scope}
+            if not (top.scope and scopes) or top.scope in scopes:
+                process.retire()
 
 
-def _top_of_the_last_listing(rows: list[Line], *, scatters: bool) -> Line:
+def _top_of_the_last_listing(rows: list[Status], *, scatters: bool) -> Status:
     """With `scatters`, other rows may stand between those of one listing."""
-    top, *earlier = sorted(rows, key=lambda row: row.arrival, reverse=True)
+    top, *earlier = sorted(rows, key=by_arrival, reverse=True)
     for row in earlier:
-        if row.source is not top.source or (top.number - row.number > _ROWS_APART and not scatters):
+        is_apart = top.line.number - row.line.number > _ROWS_APART and not scatters
+        if row.line.source is not top.line.source or is_apart:
             break
         top = row
     return top

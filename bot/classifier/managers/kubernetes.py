@@ -1,6 +1,7 @@
 """Kubernetes: kubectl's `get pods`, `describe pod`, `get pod -o yaml` and events."""
 
 import re
+from dataclasses import replace
 from shlex import quote
 
 from bot.classifier.events.configuration import Setting
@@ -82,7 +83,10 @@ _FIELD = regex(
     r'[\s"]*+(reason|exit ?code|signal|started|finished|message|containerid)(?:at)?"?:[\s"]*+([^"]{0,200})', re.I
 )
 _SIDECARS = regex("nginx|proxy|fpm|redis|sidecar|agent|exporter|fluent|istio|linkerd|datadog")
-_OPTIONS = r"(?: (?:(?:-n|--namespace|--context|-l|--selector|-o)[ =]?\S++|-A|--all-namespaces))*+"
+_OPTIONS = (
+    r"(?: (?:(?:-n|--namespace|--context|-o)[ =]?\S++|(?:-l|--selector)[ =]?app[\w./-]*=[\w.-]++"
+    r"|-A|--all-namespaces))*+"
+)
 """Those that leave out no pod of a Deployment that is listed."""
 _WORKERS = r"[a-z-]*(?:queue|worker|horizon)[a-z-]*"
 _RESTLESS_RESTARTS = 3
@@ -112,15 +116,15 @@ def _has_restarted_often(restarts: str) -> bool:
     return not restarts.isdecimal() or int(restarts[:9]) >= _RESTLESS_RESTARTS
 
 
-def _waiting(line: Line, process: ProcessName, reason: str, *, listed: bool = False) -> Events:
+def _waiting(line: Line, process: ProcessName, reason: str) -> Events:
     if reason in _CANNOT_START:
         yield SpawnFailed(line, process, reason)
-        yield Status(line, process, State.FATAL, listed=listed)
+        yield Status(line, process, State.FATAL)
     elif reason == "CrashLoopBackOff":
         yield BackingOff(line, process)
-        yield Status(line, process, State.LOOPING, listed=listed)
+        yield Status(line, process, State.LOOPING)
     else:
-        yield Status(line, process, State.STARTING, listed=listed)
+        yield Status(line, process, State.STARTING)
 
 
 @reads_table(
@@ -143,13 +147,23 @@ def row_without_header(line: Line, match: Match) -> Events:
 
 
 def _pod_row(row: Row) -> Events:
+    notes = row.line.notes
+    listed = notes.get(LISTING, WHOLE) == WHOLE
+    scope = (
+        f"{notes['listed context']}/{row('namespace') or notes['listed namespace']}"
+        if "listed context" in notes
+        else ""
+    )
+    return (replace(one, listed=listed, scope=scope) if isinstance(one, Status) else one for one in _pod_in(row))
+
+
+def _pod_in(row: Row) -> Events:
     name = re.search(rf"(?<![^\s/]){_NAME}$", row("name"))
     status = re.sub(r"^\d/\d$", "pending", row("status").lower().removeprefix("init:"))
     phase = next((one for one in _PHASES if one.lower() == status), None)
     if not (name and phase):
         return
     line, process = row.line, pod(name[0])
-    listed = line.notes.get(LISTING, WHOLE) == WHOLE
     if row("namespace"):
         yield Setting(line, "namespace", row("namespace"))
     if phase == "Completed" and re.search(r"-\d{8,10}-\w{5}$", process.name):
@@ -162,16 +176,16 @@ def _pod_row(row: Row) -> Events:
         restless = uptime is not None and uptime < _RESTLESS_WITHIN and _has_restarted_often(restarts)
         ready, _, containers = row("ready").partition("/")
         state = State.RUNNING if ready and ready == containers and not restless else State.UNSURE
-        yield Status(line, process, state, uptime=uptime, listed=listed)
+        yield Status(line, process, state, uptime=uptime)
     elif phase in ("Terminating", "Evicted"):
-        yield Status(line, process, State.STARTING, workers=0, listed=listed)
+        yield Status(line, process, State.STARTING, workers=0)
     elif phase in _ENDED:
         if phase == "OOMKilled":
             yield MemoryKill(line, process)
         yield Exited(line, process, 0 if phase == "Completed" else None, failed=phase == "Error", recap=True)
-        yield Status(line, process, State.UNSURE, listed=listed)
+        yield Status(line, process, State.UNSURE)
     else:
-        yield from _waiting(line, process, phase, listed=listed)
+        yield from _waiting(line, process, phase)
 
 
 @FORMAT.reads(

@@ -18,6 +18,7 @@ from bot.classifier.events.processes import (
     StopDeadline,
 )
 from bot.classifier.events.remarks import Sign
+from bot.classifier.events.replies import NoOutput
 from bot.classifier.history.processes import NOTICE_SECONDS, Process
 from bot.classifier.history.programs import Program, Role
 from bot.classifier.rules.evidence import Evidence
@@ -271,7 +272,8 @@ def _doubts_of(workload: Workload, manager: Manager) -> Iterator[tuple[str, list
         for cause in workload.causes
         if workload.role(cause.program) is not Role.OTHER
     )
-    if is_hit and not any(process.shown_by for process in workload.queue_processes):
+    is_silent = any(one.server_is_unreachable and one.line.owner.host for one in workload.events(NoOutput))
+    if (is_hit or is_silent) and not any(process.shown_by for process in workload.queue_processes):
         yield "nothing shows whether workers run", []
     if workload.lacking:
         yield workload.lacking, []

@@ -3,6 +3,7 @@
 import re
 
 from bot.classifier.events.queues import Clock, DiskUse, LogFile
+from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.queues.terminal import LS_ROW
 from bot.classifier.text.line import Line
@@ -68,9 +69,11 @@ def clock(line: Line, match: Match) -> Events:
     wall = find_stamp(line.text[-60:])
     if wall is None or not (command or zone or is_utc):
         return
+    # `date -u +FORMAT` is for dating a look, and may be on another clock than the server's logs.
+    line = line.stamped(wall) if line.at or (command and " -u " not in command) else line
+    if not is_utc and re.search(r" [A-Z]{3,5} \d{4}$", line.message):
+        # The logs are seldom in a zone that is only named, so it cannot date a look beside them.
+        yield Remark(line, Sign.CLOCK)
+        return
     offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone else 0
-    yield Clock(
-        line.stamped(wall) if line.at or command.endswith(("date", "date -u")) else line,
-        wall - from_unix(offset) if zone or is_utc else None,
-        wall,
-    )
+    yield Clock(line, wall - from_unix(offset) if zone or is_utc else None, wall)

@@ -177,4 +177,4 @@ def worker(line: Line, match: Match) -> Events:
 
 @_reads_row("turnover seconds=", {"turnover seconds=20 started=14 ended=14 short_lived=14": Turnover})
 def turnover(line: Line, fields: Fields) -> Events:
-    yield Turnover(line, *_numbers(fields, "seconds", "started", "short_lived"))
+    yield Turnover(line, *_numbers(fields, "seconds", "started", "ended", "short_lived"))
