@@ -185,6 +185,9 @@ def test_a_program_that_is_configured_and_has_no_process_rules_out_the_all_clear
     assert "5 workers are configured, and the process list has 2" in answer.pool_summary
     status = "billing-worker:billing-worker_00   STOPPED   Not started\n"
     assert classify({"look": look, "status": status}).verdict == "WORKERS_STOPPED"
+    numbers = {"billing-worker": range(3), "shop-worker": range(2)}
+    started = "".join(RUNNING(name, 27411 + n).replace("_00", f"_0{n}") for name in numbers for n in numbers[name])
+    assert classify({"look": look, "status": started.replace("3:00:01", "0:00:40")}).pool == "up"
 
 
 def test_unless_it_is_not_meant_to_start_by_itself():

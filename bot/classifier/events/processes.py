@@ -121,6 +121,10 @@ class State(Enum):
     def out(self) -> bool:
         return self not in (State.RUNNING, State.STARTING, State.UNSURE)
 
+    @property
+    def alive(self) -> bool:
+        return self in (State.RUNNING, State.STARTING)
+
 
 @event_class
 class Status(ProcessEvent):

@@ -5,18 +5,13 @@ from math import inf
 
 from bot.classifier.events.processes import Exited, ManagerRestarted, ProcessEvent
 from bot.classifier.events.remarks import Sign
-from bot.classifier.history.absences import (
-    absent_processes,
-    confirm_exits,
-    confirm_recoveries,
-    doubt_the_unlisted,
-    missing_workers,
-)
+from bot.classifier.history.absences import absent_processes, doubt_the_unlisted
 from bot.classifier.history.merged import History
 from bot.classifier.history.orphans import find_orphans, mark_orphaned
 from bot.classifier.history.processes import Death, follow
 from bot.classifier.history.programs import Role, group, is_from_elsewhere
 from bot.classifier.history.timeline import MOST_TRIED, Timeline
+from bot.classifier.history.without_root import confirm_exits, confirm_recoveries, missing_workers
 from bot.classifier.managers import PROCESS_LIST
 from bot.classifier.text.line import Line
 

@@ -313,7 +313,7 @@ def _wrapper_ended(workload: Workload, manager: Manager, shown: list[Line]) -> L
     for process in workload.processes:
         name, last = process.name, process.shown_by
         is_around = name.name.endswith(origins) if name.manager.runs_containers else manager.is_service(name.name)
-        if not (name.manager.runs_managers and is_around and last) or process.state in (State.RUNNING, State.STARTING):
+        if not (name.manager.runs_managers and is_around and last) or process.state.alive:
             continue
         was_before = last.line.at and any(last.when < line.when for line in shown)
         if not was_before and not _arrived_after(shown, last.line) and not workload.has_worked_since(last.line):

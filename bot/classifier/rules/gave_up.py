@@ -68,7 +68,7 @@ def _gave_up_on(workload: Workload, process: Process, nameless: SpawnFailed | No
     spawn = spawns[0] if spawns else None if deaths else nameless
     kind, why, lines = _why(workload, deaths, spawn)
     over = process.state is not State.FATAL and not isinstance(process.shown_by, GaveUp | SpawnFailed)
-    is_started = over and process.state in (State.RUNNING, State.STARTING)
+    is_started = over and process.state.alive
     summary = f"{process.name.manager.name} gave up on {process.name.program}: {why}."
     return Cause(
         Verdict.SUPERVISOR_GAVE_UP,

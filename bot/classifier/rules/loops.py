@@ -119,7 +119,7 @@ def _kind(workload: Workload, death: Death) -> str:
 def _has_ended(workload: Workload, process: Process, last: Death, sibling: Process | None) -> bool:
     if last is not process.deaths[-1] or process.state in (State.FATAL, State.STOPPED, State.EXITED):
         return True
-    if process.state not in (State.RUNNING, State.STARTING):
+    if not process.state.alive:
         return process.shown_by is None
     if _is_fresh(process.start, last):
         return True
