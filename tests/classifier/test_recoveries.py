@@ -276,3 +276,12 @@ def test_date_ends_the_evidence_in_any_form(clock):
 def test_a_zone_that_is_only_named_does_not_make_the_look_old():
     look = f"$ date\nMon Mar  2 04:00:30 EST 2026\n{EMPTY_QUEUE}"
     assert classify({"paste": f"{RUNNING('queue', 51)}{rows('DONE', 3)}{look}"}).all_clear
+
+
+def test_a_container_whose_name_looks_like_a_pods_keeps_its_exit():
+    assert classify({"log": "shop-production-queue exited with code 137"}).verdict == "SIGNAL_DEATH_NOT_YET_A_TIMEOUT"
+
+
+def test_an_error_counts_in_a_file_that_is_named_like_another_service():
+    error = "[2026-03-02 09:00:00] production.ERROR: No address at /srv/app/app/Jobs/Ship.php:14\n"
+    assert classify({"grep": f"storage/logs/cron.log:{error}"}).verdict == "JOB_FAILED"

@@ -15,7 +15,7 @@ class Sign(Enum):
     UNSETTLING = auto()
     """It bears on the workers, and proves nothing."""
     CLOCK = auto()
-    """The output of `date`, in a zone whose offset is not shown."""
+    """The output of `date`."""
 
 
 @event_class

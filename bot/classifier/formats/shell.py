@@ -8,6 +8,7 @@ from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.commands import parse_command
 from bot.classifier.formats.pattern import Events, Format, Match, number
 from bot.classifier.text.line import Line
+from bot.classifier.text.stamps import find_stamp
 
 FORMAT = Format()
 
@@ -71,3 +72,14 @@ def labelled_status(line: Line, match: Match) -> Events:
         yield Exited(line, None, signal="SIGKILL" if match["signal"] == "9" else "SIGSEGV")
     else:
         yield Exited(line, None, int(next(filter(None, match.groups()))))
+
+
+@FORMAT.reads(
+    rf"{PROMPT}date(?: -u| [\"']\+%F %T(?: %z)?[\"'])?$",
+    " date",
+    samples={"$ date\nTue Mar  4 10:00:00 UTC 2025": Sign.CLOCK},
+)
+def date(line: Line, match: Match) -> Events:
+    for below in line.following(1):
+        if at := find_stamp(below.message[:80]):
+            yield Remark(below.stamped(at), Sign.CLOCK)

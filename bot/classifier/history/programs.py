@@ -84,14 +84,7 @@ def across_hosts(programs: list[Program]) -> list[Program]:
     """One for each name, with its processes on every host."""
     alike: dict[tuple[Manager, str], list[Program]] = {}
     for program in programs:
-        # A server that has lost its manager shows no name for the program that the others run.
-        others = (
-            one.name for one in programs if one.manager is program.manager and one.is_named and one.role is Role.QUEUE
-        )
-        is_elsewhere = not program.is_named and program.processes[0].workers == 0
-        alike.setdefault((program.manager, next(others, program.name) if is_elsewhere else program.name), []).append(
-            program
-        )
+        alike.setdefault((program.manager, _name_among(programs, program)), []).append(program)
     return [
         Program(
             name,
@@ -101,6 +94,14 @@ def across_hosts(programs: list[Program]) -> list[Program]:
         )
         for (_, name), own in alike.items()
     ]
+
+
+def _name_among(programs: list[Program], program: Program) -> str:
+    """A server that has lost its manager shows no name for the program that the others run."""
+    if program.is_named or program.processes[0].workers:
+        return program.name
+    alike = (one for one in programs if one.manager is program.manager and one.role is Role.QUEUE)
+    return next((one.name for one in alike if one.is_named), program.name)
 
 
 def is_other(name: str) -> bool:
@@ -123,5 +124,6 @@ def _role(program: Program, commands: list[Command], named: str | None, writers:
 
 
 def is_from_elsewhere(line: Line) -> bool:
-    """Whether the prefix names a container or dyno that is no worker, such as the database's."""
-    return bool(line.origin) and is_other(line.origin.partition(".")[0])
+    """Whether the prefix names a container or dyno that is no worker, such as the database's. A file's name is none."""
+    name, _, ending = line.origin.partition(".")
+    return bool(name) and not ending.endswith(("log", "txt", "out")) and is_other(name)

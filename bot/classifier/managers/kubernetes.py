@@ -58,10 +58,10 @@ FORMAT = Format(
             r"\[(?:pod/)?(?P<origin>(?!stacktrace|object)[a-z][a-z0-9.-]{0,120}+)(?:/[\w-]{1,63})?\](?: |$)",
             "[pod/queue-0/worker] ",
         ),
-        # stern's: the pod and the container.
+        # stern's: the pod and the container. Only a stamp behind them tells them from a name and a verb.
         Prefix(
-            r"(?P<origin>[a-z][a-z0-9-]{0,120}-[a-z0-9]{8,10}-[a-z0-9]{5}) [a-z][\w-]{0,62}+ ",
-            "q-7d9f8c6b5d-x2x4k php ",
+            r"(?P<origin>[a-z][a-z0-9-]{0,120}-[a-z0-9]{8,10}-[a-z0-9]{5}) [a-z][\w-]{0,62}+ (?= *+\[?\d{4}-)",
+            "q-7d9f8c6b5d-x2x4k php 2026-03-04 10:00:00 ",
         ),
     ]
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.classifier.answer import Confidence, Status
 from bot.classifier.events import exit_codes
 from bot.classifier.events.processes import State
-from bot.classifier.events.queues import Clock, QueueCount
+from bot.classifier.events.queues import QueueCount
 from bot.classifier.events.remarks import Sign
 from bot.classifier.history.config import DEFAULT_TIMEOUT
 from bot.classifier.history.job_log import Run
@@ -73,8 +73,7 @@ def _end_of_the_output(workload: Workload, end: float, last_row: float) -> float
     """Until when the output is known to hold no more rows. A look at the queues may be taken well after it."""
     with_rows = {job_log.source for job_log in workload.jobs.job_logs}
     with_looks = {count.line.source for count in workload.events(QueueCount)} - with_rows
-    clocks = (*workload.events(Clock), *workload.remarks(Sign.CLOCK))
-    if any(clock.when == end and clock.line.source in with_looks for clock in clocks):
+    if any(clock.when == end and clock.line.source in with_looks for clock in workload.remarks(Sign.CLOCK)):
         return max(last_row, workload.manager_ends_at or last_row)
     return end
 

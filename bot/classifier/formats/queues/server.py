@@ -3,7 +3,6 @@
 import re
 
 from bot.classifier.events.queues import Clock, DiskUse, LogFile
-from bot.classifier.events.remarks import Remark, Sign
 from bot.classifier.formats.pattern import Events, Format, Match
 from bot.classifier.formats.queues.terminal import LS_ROW
 from bot.classifier.text.line import Line
@@ -48,14 +47,13 @@ def disk(line: Line, match: Match) -> Events:
 
 
 @FORMAT.reads(
-    r"^ *+(?:[+-]\d{4}|\d{4}-\d\d-\d\d[ T][\d:]{8}(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2} [\w ]{6} [\d:]{8} [A-Z]+ \d{4})$",
+    r"^ *+(?:[+-]\d{4}|\d{4}-\d\d-\d\d[ T][\d:]{8}(?:Z|[+-]\d\d:?\d\d)?|[A-Z][a-z]{2} [\w ]{6} [\d:]{8} UTC \d{4})$",
     "\n20",
     "\n+0",
     "\n+1",
     "\n-0",
     "\n-1",
-    "C 20",
-    "T 20",
+    " UTC 20",
     samples={
         '$ date -u "+%F %T"\n2026-12-31 07:05:53': Clock,
         "2026-12-31 08:08:06 +0100": Clock,
@@ -69,11 +67,6 @@ def clock(line: Line, match: Match) -> Events:
     wall = find_stamp(line.text[-60:])
     if wall is None or not (command or zone or is_utc):
         return
-    # `date -u +FORMAT` is for dating a look, and may be on another clock than the server's logs.
-    line = line.stamped(wall) if line.at or (command and " -u " not in command) else line
-    if not is_utc and re.search(r" [A-Z]{3,5} \d{4}$", line.message):
-        # The logs are seldom in a zone that is only named, so it cannot date a look beside them.
-        yield Remark(line, Sign.CLOCK)
-        return
     offset = int(f"{zone[1]}1") * (int(zone[2]) * 3600 + int(zone[3]) * 60) if zone else 0
-    yield Clock(line, wall - from_unix(offset) if zone or is_utc else None, wall)
+    # A whole second would pass for a stamp of the application's.
+    yield Clock(line.stamped(line.at), wall - from_unix(offset) if zone or is_utc else None, wall)
