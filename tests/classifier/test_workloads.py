@@ -301,6 +301,11 @@ def test_explain_names_the_rule_the_pattern_and_the_workload():
     assert "read by worker_output.row, from billing" in told
 
 
+def test_explain_puts_a_cause_in_the_queues_on_all_the_evidence():
+    told = explain({"look": RUNNING("queue", 51) + EMPTY_QUEUE.replace("[0] OK", "[5200] ALERT")})
+    assert "rule queues.waiting_jobs, on all the evidence" in told
+
+
 def test_a_process_that_is_no_longer_configured_is_not_missed_in_the_process_list():
     collected = case("collected/stopped-seen-without-root").sources["collected.txt"]
     assert "supervisorctl start" in classify({"look": collected}).start_command

@@ -17,7 +17,8 @@ def explanation(evidence: Evidence, groups: list[list[Cause]], other_lines: list
     yield from (f"  {_name(workload)}" for workload in (*evidence.workloads, *evidence.replicas))
     for causes in groups:
         last = causes[-1]
-        where = _name(last.workload) if isinstance(last.workload, Workload) else "all the evidence"
+        judged = last.workload
+        where = _name(judged) if isinstance(judged, Workload) and judged is not evidence else "all the evidence"
         yield f"{last.verdict}{f' ({last.kind})' if last.kind else ''}, {last.status}"
         yield f"  rule {last.rule or 'none'}, on {where}"
         yield from map(_told, dict.fromkeys(lines_of(causes)))
